@@ -1,0 +1,1 @@
+"""The shared clock: estimating it, pinging for it and smoothing it. No I/O."""

@@ -1,0 +1,1 @@
+"""Prediction, interpolation and the fixed step. No I/O and no engine."""

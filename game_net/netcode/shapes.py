@@ -1,0 +1,141 @@
+"""How each kind of value in a game's state comes apart and goes back together.
+
+Copying, comparing, blending and encoding all work on a value's *parts*, so this is the only module
+that knows about dataclasses, slots or an engine's vectors. It imports no engine: it knows their
+types by name.
+"""
+
+import copy
+import dataclasses
+import re
+from collections import deque
+from collections.abc import Callable
+from enum import Enum, auto
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import msgspec
+
+
+class Kind(Enum):
+    SHARED = auto()  # immutable, or an engine's resource such as a Surface
+    OTHER = auto()  # mutable and with no parts that we know: sets, arrays, Random
+    MAPPING = auto()  # the parts are a dict
+    RECORD = auto()  # the parts are a dict of field names
+    SEQUENCE = auto()  # the parts, here and below, are a list
+    VECTOR = auto()
+    RECT = auto()
+    QUATERNION = auto()
+
+
+class Shape(NamedTuple):
+    kind: Kind
+    split: Callable[[Any], Any] = list
+    """A value's parts. They may be its live insides, so do not change them."""
+    build: Callable[[Any, Any], Any] = lambda parts, like: like
+    """A new value from parts, which it may keep, and a value to take after."""
+
+
+SCALARS = frozenset({type(None), bool, int, float, str, bytes})
+SPRITE_GROUPS = "_Sprite__g"  # a Sprite's links to the Groups that hold it: not part of its state
+
+_ENGINES = ("pygame", "panda3d", "direct")
+_GEOMETRY = {
+    Kind.VECTOR: re.compile(r"Vector[23]|L(Vector|Point|VecBase)[234][fd]"),
+    Kind.RECT: re.compile(r"F?Rect"),
+    Kind.QUATERNION: re.compile(r"L(Quaternion|Rotation|Orientation)[fd]"),
+}
+
+
+def geometry_kind(class_name: str) -> Kind | None:
+    """The kind of the engine's class with this name, if it is a vector, rect or quaternion."""
+    return next((kind for kind, names in _GEOMETRY.items() if names.fullmatch(class_name)), None)
+
+
+class _Shapes(dict[type, Shape]):
+    def __missing__(self, cls: type) -> Shape:
+        self[cls] = _work_out(cls)
+        return self[cls]
+
+
+SHAPES = _Shapes()
+"""The shape of any class, worked out on first use."""
+
+
+def _work_out(cls: Any) -> Shape:
+    if cls in SCALARS or issubclass(cls, Enum | type | ModuleType):
+        return Shape(Kind.SHARED)
+    if cls is dict:
+        return Shape(Kind.MAPPING, lambda value: value, lambda parts, _: parts)
+    if issubclass(cls, dict):
+        return Shape(Kind.MAPPING, dict, _refilled)
+    if hasattr(cls, "_asdict"):
+        return Shape(Kind.RECORD, cls._asdict, lambda parts, _: cls(**parts))
+    if cls in (list, tuple):
+        return Shape(Kind.SEQUENCE, list, lambda parts, _: cls(parts))
+    if cls is deque:
+        return Shape(Kind.SEQUENCE, list, lambda parts, like: deque(parts, like.maxlen))
+    if issubclass(cls, msgspec.Struct):
+        return Shape(Kind.RECORD, msgspec.structs.asdict, lambda parts, _: cls(**parts))
+    for base in cls.__mro__:
+        if base.__module__.partition(".")[0] in _ENGINES and not base.__name__.endswith("Sprite"):
+            return _engine_shape(cls, base)
+    if cls.__new__ is object.__new__ and cls is not object:
+        return _object_shape(cls)
+    return Shape(Kind.OTHER)
+
+
+def _refilled(parts: dict[Any, Any], like: dict[Any, Any]) -> dict[Any, Any]:
+    clone = copy.copy(like)  # keeps a defaultdict's factory
+    for key, part in parts.items():
+        clone[key] = part
+    return clone
+
+
+def _engine_shape(cls: Any, engine_class: Any) -> Shape:
+    kind = geometry_kind(engine_class.__name__)
+    if kind is None:
+        return Shape(Kind.OTHER if engine_class.__name__ == "Color" else Kind.SHARED)
+    if cls is engine_class:
+        return Shape(kind, list, lambda parts, _: cls(*parts))
+
+    # A class such as `Player(pygame.Rect)` is a rect and some attributes.
+    def build(parts: dict[str, Any], _: Any) -> Any:
+        value = cls.__new__(cls)
+        engine_class.__init__(value, *parts.pop(""))
+        vars(value).update(parts)
+        return value
+
+    return Shape(Kind.RECORD, lambda value: {"": engine_class(*value), **vars(value)}, build)
+
+
+def _object_shape(cls: type) -> Shape:
+    new, assign = object.__new__, object.__setattr__  # these work on frozen dataclasses too
+
+    def build_with_dict(parts: dict[str, Any], _: Any) -> Any:
+        value: Any = new(cls)
+        assign(value, "__dict__", parts)
+        return value
+
+    def split_slots(value: Any) -> dict[str, Any]:
+        state: Any = object.__getstate__(value) or {}
+        return {**(state[0] or {}), **state[1]} if type(state) is tuple else state
+
+    def build_with_slots(parts: dict[str, Any], _: Any) -> Any:
+        value: Any = new(cls)
+        for name, part in parts.items():
+            assign(value, name, part)
+        return value
+
+    if any(vars(base).get("__slots__") for base in cls.__mro__) or not cls.__dictoffset__:
+        return Shape(Kind.RECORD, split_slots, build_with_slots)
+    return Shape(Kind.RECORD, vars, build_with_dict)
+
+
+def declared_fields(cls: type) -> dict[str, Any]:
+    """The fields of a dataclass, Struct or NamedTuple, with their annotations as written."""
+    if dataclasses.is_dataclass(cls):
+        return {field.name: field.type for field in dataclasses.fields(cls)}
+    if issubclass(cls, msgspec.Struct):
+        return {field.name: field.type for field in msgspec.structs.fields(cls)}
+    return dict.fromkeys(getattr(cls, "_fields", ()))

@@ -1,0 +1,41 @@
+"""The limits that both ends of every connection know."""
+
+MESSAGE_BYTES = 256 * 1024  # of the data in one `send`
+CLIENT_FRAME_BYTES = MESSAGE_BYTES + 1024  # with its envelope
+SERVER_FRAME_BYTES = 16 * 1024 * 1024  # a first snapshot holds the whole world
+NESTING = 32
+NAME_CHARS = 64
+KEY_CHARS = 128
+HOLD_MS = 20.0  # the longest that a ping may ask its pong to wait
+
+_MIB = 1024 * 1024
+_LEAST_CHARGE = 512  # so that one allowance limits both bytes and messages
+
+
+class Allowance:
+    """A token bucket of bytes, in which every message counts as at least 512."""
+
+    def __init__(self, bytes_per_s: float, burst_bytes: float, now_ms: float) -> None:
+        self._per_ms, self._burst = bytes_per_s / 1000, burst_bytes
+        self._left, self._at_ms = burst_bytes, now_ms
+
+    @classmethod
+    def for_sending(cls, now_ms: float) -> "Allowance":
+        """The pace that a client keeps: 1 MiB, or 2,048 messages, a second."""
+        return cls(_MIB, 2 * _MIB, now_ms)
+
+    @classmethod
+    def for_receiving(cls, now_ms: float) -> "Allowance":
+        """What a server tolerates: enough more that pings and stalls never tip a client over."""
+        return cls(1.5 * _MIB, 5 * _MIB, now_ms)
+
+    def spend(self, size: int, now_ms: float) -> bool:
+        left = min(self._burst, self._left + (now_ms - self._at_ms) * self._per_ms)
+        charge = max(size, _LEAST_CHARGE)
+        self._left, self._at_ms = left - charge if left >= charge else left, now_ms
+        return left >= charge
+
+
+def printable(text: str, most_chars: int = 200) -> str:
+    """A stranger's text, made safe for a log line or a font."""
+    return "".join(char if char.isprintable() else " " for char in text[:most_chars]).strip()

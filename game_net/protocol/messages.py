@@ -1,0 +1,154 @@
+"""Every message on the wire: a MessagePack array of a tag and then the fields, in order."""
+
+import contextlib
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Raw
+
+from game_net.protocol.limits import HOLD_MS, KEY_CHARS, NAME_CHARS
+
+VERSION = 1
+SUBPROTOCOL = "game-net"
+GAME = 0  # the sender of a game's events; players count from 1
+
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+Time = Annotated[float, Meta(ge=-1e16, le=1e16)]  # which also rules out NaN
+Name = Annotated[str, Meta(max_length=NAME_CHARS)]
+Key = Annotated[str, Meta(max_length=KEY_CHARS)]
+
+
+class ProtocolError(ValueError):
+    """The other end sent something that the protocol does not allow."""
+
+
+class _Message(msgspec.Struct, array_like=True, gc=False):
+    pass
+
+
+class Hello(_Message, tag=0):
+    version: int
+    name: Name = ""
+    token: str | None = None
+    game: str | None = None
+    resume: str | None = None
+    received: Count = 0
+    clock_only: bool = False
+
+
+class Welcome(_Message, tag=1):
+    version: int
+    received_ms: Time
+    replied_ms: Time
+    server: str
+    id: Count
+    players: list[tuple[Count, Name]]
+    resume: str
+    resumed: bool
+    received: Count
+    grace_ms: Time
+
+
+class Ping(_Message, tag=2):
+    number: Count
+    hold_ms: Annotated[float, Meta(ge=0, le=HOLD_MS)] = 0.0
+
+
+class Pong(_Message, tag=3):
+    number: int
+    received_ms: float  # an impossible time costs one sample, not the connection
+    replied_ms: float
+
+
+class Ack(_Message, tag=4):
+    received: Count
+    snapshot: Count = 0
+
+
+class Send(_Message, tag=5):
+    data: Raw
+    server_ms: Time | None = None
+    to: Count | None = None
+    latest: Key | None = None
+
+
+class Relay(_Message, tag=6):
+    sender: Count
+    data: Raw
+    server_ms: Time
+    latest: Key | None = None
+
+
+class Join(_Message, tag=7):
+    id: Count
+    name: Name
+
+
+class Leave(_Message, tag=8):
+    id: Count
+    reason: str
+
+
+class Inputs(_Message, tag=9):
+    first_tick: Count
+    inputs: Raw
+    shown_ms: Time
+    snapshot: Count
+
+
+class Snapshot(_Message, tag=10):
+    tick: Count
+    server_ms: Time
+    acked_tick: Count
+    life: Count
+    own_state: Raw
+    changes: Raw
+
+
+FromClient = Hello | Ping | Ack | Send | Inputs
+FromServer = Welcome | Pong | Ack | Relay | Join | Leave | Snapshot
+
+Decoded = TypeVar("Decoded")
+encode = msgspec.msgpack.Encoder().encode
+_from_client: msgspec.msgpack.Decoder[FromClient] = msgspec.msgpack.Decoder(FromClient)
+_from_server: msgspec.msgpack.Decoder[FromServer] = msgspec.msgpack.Decoder(FromServer)
+
+
+def decode_with(decoder: "msgspec.msgpack.Decoder[Decoded]", payload: bytes | Raw) -> Decoded:
+    try:
+        return decoder.decode(payload)
+    except RecursionError:
+        raise ProtocolError("malformed message: nested too deeply") from None
+    except (msgspec.DecodeError, ValueError, TypeError, OverflowError, MemoryError) as error:
+        raise ProtocolError(f"malformed message: {error}") from None
+
+
+def decode_from_client(payload: bytes) -> FromClient:
+    return decode_with(_from_client, payload)
+
+
+def decode_from_server(payload: bytes) -> FromServer:
+    return decode_with(_from_server, payload)
+
+
+class _Greeting(_Message):
+    """All that is promised of a Hello or Welcome in every version of the protocol."""
+
+    kind: Annotated[int, Meta(ge=0, le=1)]
+    version: int
+
+
+_greeting: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(_Greeting)
+
+
+def check_version(first_payload: bytes, sender: str) -> None:
+    """Refuse another version before its other fields can be misread."""
+    version = VERSION
+    with contextlib.suppress(ProtocolError):  # the full decoder says what is wrong
+        version = decode_with(_greeting, first_payload).version
+    if version != VERSION:
+        other = "client" if sender == "server" else "server"
+        raise ProtocolError(
+            f"the {sender} speaks protocol version {version} and the {other} version {VERSION}: "
+            "install the same game-net release on both"
+        )

@@ -1,0 +1,158 @@
+"""A `Game` class, checked, with the codecs for its inputs and states."""
+
+import inspect
+import math
+import typing
+import zlib
+from collections.abc import Iterable
+from enum import Enum
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from game_net.netcode.deltas import Change
+from game_net.netcode.game import Game
+from game_net.netcode.shapes import SHAPES, Kind, declared_fields
+from game_net.netcode.taps import Values
+from game_net.protocol.messages import ProtocolError, decode_with
+from game_net.protocol.tables import Tables
+from game_net.protocol.values import Codec
+
+LARGEST_INPUT = 1e15  # squaring a larger number a few times would overflow
+_changes = msgspec.msgpack.Decoder(list[Change])
+
+
+class Rules:
+    def __init__(self, game: type[Game]) -> None:
+        _check(game)
+        self.game = game
+        self.step_ms, self.dt_s = 1000 / game.step_hz, 1 / game.step_hz
+        classes = _with_annotated([*game.states, *game.ahead])
+        self.codec = Codec(classes)
+        self.tables = Tables(self.codec, game.precision)
+
+        self._input_names = tuple(declared_fields(game.Input))
+        hints = typing.get_type_hints(game.Input, include_extras=True)
+        row: Any = tuple[tuple(hints[name] for name in self._input_names)]  # type: ignore[misc]
+        self._inputs = msgspec.msgpack.Decoder(list[row], strict=False, dec_hook=_vector_from)
+        self.encode_inputs = msgspec.msgpack.Encoder(enc_hook=_vector_as_list).encode
+        self.neutral = self.values_of(game.Input())
+
+        fields = [(cls.__name__, *declared_fields(cls)) for cls in classes]
+        outline = repr((self._input_names, sorted(fields), self.step_ms, game.precision))
+        self.identity = f"{game.__name__[:24]}/{zlib.crc32(outline.encode()):08x}"
+        """Differs between games, and between versions of one whose fields differ."""
+
+    def values_of(self, input: Any) -> Values:
+        """An input as the server will read it, so that both sides step with the same values."""
+        if not isinstance(input, self.game.Input):
+            raise TypeError(f"the input must be a {self.game.Input.__name__}, not {input!r}")
+        values = [getattr(input, name) for name in self._input_names]
+        try:
+            return self.decode_inputs(self.encode_inputs([values]))[0]
+        except ProtocolError as error:
+            cause = str(error).removeprefix("malformed message: ")
+            for index, name in enumerate(self._input_names):
+                cause = cause.replace(f"$[0][{index}]", name)
+            raise ValueError(f"{input!r} is not valid: {cause}") from None
+
+    def input_from(self, values: Values) -> Any:
+        return self.game.Input(**dict(zip(self._input_names, values, strict=True)))
+
+    def decode_inputs(self, packed: bytes | Raw) -> list[Values]:
+        rows: list[Values] = decode_with(self._inputs, packed)
+        try:
+            if all(map(_is_tame, rows)):
+                return rows
+        except RecursionError:
+            raise ProtocolError("an input is nested too deeply") from None
+        raise ProtocolError("an input holds NaN, infinity or a huge number")
+
+    def decode_changes(self, packed: Raw) -> list[Change]:
+        return decode_with(_changes, packed)
+
+
+_known: dict[type[Game], Rules] = {}
+
+
+def rules_of(game: type[Game]) -> Rules:
+    if game not in _known:
+        _known[game] = Rules(game)
+    return _known[game]
+
+
+def _check(game: type[Game]) -> None:
+    if not (isinstance(game, type) and issubclass(game, Game)):
+        raise TypeError(f"game must be a subclass of game_net.Game, not {game!r}")
+    name = game.__name__
+    if not declared_fields(getattr(game, "Input", object)):
+        raise TypeError(f"{name}.Input must be a dataclass or Struct with at least one field")
+    try:
+        game.Input()
+    except TypeError:
+        raise TypeError(f"every field of {name}.Input needs a default: its idle value") from None
+    if not isinstance(game.states, tuple | list) or not isinstance(game.ahead, tuple | list):
+        raise TypeError(f"{name}.states and .ahead must be tuples of classes, as in (Ship,)")
+    for hook in ("join", "step", *(["advance"] if game.ahead else [])):
+        if getattr(game, hook) is getattr(Game, hook):
+            raise TypeError(f"{name} must define {hook}()")
+    for hook in ("step", "advance"):
+        try:
+            inspect.signature(getattr(game, hook)).bind(None, None, None)
+        except TypeError:
+            raise TypeError(
+                f"{name}.{hook} takes three arguments and no self, because clients run it too: "
+                "make it a @staticmethod"
+            ) from None
+    if not (0 < game.snapshot_hz <= game.step_hz <= 240 and 0 < game.precision < math.inf):
+        raise ValueError(f"{name} needs 0 < snapshot_hz <= step_hz <= 240, and a precision above 0")
+
+
+def _with_annotated(classes: Iterable[Any]) -> list[type]:
+    """These classes, and the records and enums that their annotations name."""
+    found: dict[str, type] = {}
+    waiting = list(classes)
+    while waiting:
+        cls = waiting.pop()
+        if arguments := typing.get_args(cls):
+            waiting += arguments
+        elif not isinstance(cls, type) or cls is Any or found.get(cls.__name__) is cls:
+            continue
+        elif issubclass(cls, Enum) or SHAPES[cls].kind is Kind.RECORD:
+            if found.setdefault(cls.__name__, cls) is not cls:
+                raise TypeError(f"two of the game's states are called {cls.__name__}: rename one")
+            waiting += _annotations(cls)
+    return list(found.values())
+
+
+def _annotations(cls: type) -> list[Any]:
+    try:
+        return list(typing.get_type_hints(cls).values())
+    except NameError:  # a class local to a function: `states` has to name it
+        return []
+
+
+def _vector_as_list(value: Any) -> list[float]:
+    if SHAPES[type(value)].kind is not Kind.VECTOR:
+        raise TypeError(f"an input cannot hold a {type(value).__name__}")
+    return list(value)
+
+
+def _vector_from(cls: type, parts: Any) -> Any:
+    if SHAPES[cls].kind is not Kind.VECTOR:
+        raise TypeError(f"an input cannot hold a {cls.__name__}")
+    return cls(*map(float, parts))
+
+
+def _is_tame(value: Any) -> bool:
+    cls = type(value)
+    if cls is float or cls is int:
+        return bool(abs(value) < LARGEST_INPUT)
+    if cls is tuple or cls is set or cls is frozenset:
+        return all(map(_is_tame, value))
+    kind, split, _ = SHAPES[cls]
+    if kind is Kind.SHARED or kind is Kind.OTHER:
+        return True
+    parts = split(value)
+    return all(map(_is_tame, [*parts, *parts.values()] if type(parts) is dict else parts))

@@ -1,0 +1,182 @@
+"""A game's own values as MessagePack.
+
+What MessagePack lacks travels as an array that starts with a label: a tuple, a set, an engine's
+vector, or one of the classes that a game has declared. Nothing else is ever built from the wire.
+"""
+
+import numbers
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from game_net.netcode.shapes import SCALARS, SHAPES, Kind, declared_fields, geometry_kind
+from game_net.protocol.limits import NESTING
+from game_net.protocol.messages import ProtocolError, decode_with
+
+_ITEMS, _FIELDS = 0, 1  # extension types: the label is followed by items, or by one map of fields
+_COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_TOO_DEEP = f"the data is nested more than {NESTING} deep, or refers back to itself"
+
+
+@dataclass(frozen=True, slots=True)
+class _Label:
+    form: int
+    name: str
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decoder: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(
+    ext_hook=lambda form, name: _Label(form, str(name, "utf-8"))
+)
+
+
+@lru_cache
+def _label(name: str, form: int = _ITEMS) -> Raw:
+    return Raw(_encode(msgspec.msgpack.Ext(form, name.encode())))
+
+
+class _Key(list[Any]):
+    """A lowered dict key. It only has to be distinct."""
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+class Codec:
+    """Packs values. With `classes`, those arrive as themselves and other classes are errors.
+
+    Without, a dataclass or Struct arrives as a dict, and an enum as its value.
+    """
+
+    def __init__(self, classes: Iterable[type] | None = None) -> None:
+        self._strict = classes is not None
+        self._classes = {cls.__name__: cls for cls in classes or ()}
+        self._fields = {cls: tuple(declared_fields(cls)) for cls in self._classes.values()}
+
+    def pack(self, value: Any) -> bytes:
+        try:
+            return _encode(self._lower(value, NESTING))
+        except OverflowError:
+            raise ValueError("cannot send an int of more than 64 bits") from None
+
+    def unpack(self, packed: bytes | Raw) -> Any:
+        lowered = decode_with(_decoder, packed)
+        try:
+            return self._lift(lowered, NESTING)
+        except (TypeError, ValueError, LookupError, AttributeError) as error:
+            raise ProtocolError(f"malformed data: {error}") from None
+
+    def name_of(self, cls: type) -> str:
+        """The name under which a record or an enum travels."""
+        if cls not in self._fields:
+            raise TypeError(f"cannot send a {cls.__name__}: add that class to your Game's `states`")
+        return cls.__name__
+
+    def class_named(self, name: str) -> type:
+        if name not in self._classes:
+            raise ProtocolError(f"{name[:40]!r} is not one of the game's states")
+        return self._classes[name]
+
+    def _lower(self, value: Any, depth: int) -> Any:
+        cls = type(value)
+        if cls in SCALARS:
+            return value
+        kind, split, _ = SHAPES[cls]
+        if kind is Kind.VECTOR or kind is Kind.RECT or kind is Kind.QUATERNION:
+            head, items = [_label(cls.__name__)], value
+        elif kind is Kind.RECORD and self._strict:
+            name, parts = self.name_of(cls), split(value)
+            if tuple(parts) != self._fields[cls]:
+                return [_label(name, _FIELDS), self._lower(parts, depth)]
+            head, items = [_label(name)], parts.values()
+        elif kind is Kind.MAPPING or (kind is Kind.RECORD and declared_fields(cls)):
+            return self._lower_fields(split(value), depth)
+        elif cls in _COLLECTIONS.values():
+            head, items = [_label(cls.__name__)], value
+        elif kind is Kind.SEQUENCE:
+            head, items = [], value
+        elif isinstance(value, Enum) and self._strict:
+            head, items = [_label(self.name_of(cls))], [value.value]
+        else:
+            return self._lower(_simplified(value), depth)
+        if depth == 0:
+            raise ValueError(_TOO_DEEP)
+        return head + [x if type(x) in SCALARS else self._lower(x, depth - 1) for x in items]
+
+    def _lower_fields(self, parts: dict[Any, Any], depth: int) -> dict[Any, Any]:
+        if depth == 0:
+            raise ValueError(_TOO_DEEP)
+        lowered = {}
+        for key, part in parts.items():
+            plain = self._lower(key, depth - 1)
+            if type(plain) is dict:
+                raise TypeError(f"cannot send a {type(key).__name__} as a dict key")
+            lowered[_Key(plain) if type(plain) is list else plain] = self._lower(part, depth - 1)
+        return lowered
+
+    def _lift(self, value: Any, depth: int, hashed: bool = False) -> Any:
+        cls = type(value)
+        if cls in SCALARS:
+            return value
+        if depth == 0:
+            raise ValueError(_TOO_DEEP)
+        if cls is dict:
+            return {
+                self._lift(key, depth - 1, True): self._lift(part, depth - 1)
+                for key, part in value.items()
+            }
+        if cls is not list and cls is not tuple:  # an array that is a dict key comes as a tuple
+            raise ValueError("an extension value is out of place")
+        label = value[0] if value and type(value[0]) is _Label else None
+        if label and label.form == _FIELDS:
+            fields = self._lift(dict(value[1]), depth)
+            return SHAPES[self.class_named(label.name)].build(fields, None)
+        hashing = hashed or (label is not None and label.name in ("set", "frozenset"))
+        items = [
+            x if type(x) in SCALARS else self._lift(x, depth - 1, hashing)
+            for x in (value[1:] if label else value)
+        ]
+        return self._build(label.name, items, hashed) if label else cls(items)
+
+    def _build(self, name: str, items: list[Any], hashed: bool) -> Any:
+        if name in self._classes:
+            cls = self._classes[name]
+            if issubclass(cls, Enum):
+                return cls(items[0])
+            return SHAPES[cls].build(dict(zip(self._fields[cls], items, strict=True)), None)
+        if geometry_kind(name):
+            return tuple(items) if hashed else build_geometry(name, items)
+        return (_COLLECTIONS.get(name) or self.class_named(name))(items)
+
+
+def build_geometry(name: str, items: Sequence[Any]) -> Any:
+    """The engine's vector, rect or quaternion; a tuple in a program without that engine."""
+    engine = sys.modules.get("panda3d.core" if name.startswith("L") else "pygame")
+    try:
+        return getattr(engine, name)(*items)
+    except (AttributeError, TypeError, ValueError, OverflowError):
+        return tuple(items)
+
+
+def _simplified(value: Any) -> Any:
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, numbers.Real):  # NumPy's numbers, for example
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if isinstance(value, bytearray | memoryview):
+        return bytes(value)
+    if type(value).__name__ == "Color":
+        return tuple(value)
+    raise TypeError(
+        f"cannot send a {type(value).__name__}: use numbers, text, bytes, lists, tuples, sets, "
+        "dicts, enums, dataclasses, vectors and rects"
+    )
+
+
+PLAIN = Codec()
+"""For messages between players, which never carry classes."""
