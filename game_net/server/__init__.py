@@ -1,0 +1,1 @@
+"""The server: rooms with no I/O, and their WebSocket transport."""

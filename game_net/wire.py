@@ -1,0 +1,130 @@
+"""A WebSocket on asyncio, for both ends.
+
+It drives the sans-I/O layer of `websockets` directly. That puts the timestamp first thing after the
+read, sends a batch in one write, and wakes no task per message. It has no compression, which would
+triple the cost of a message, and uses no proxy.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import cast
+
+from websockets.frames import CloseCode, Frame, Opcode
+from websockets.http11 import Request, Response
+from websockets.protocol import Protocol, State
+
+from game_net.protocol.limits import SERVER_FRAME_BYTES
+from game_net.protocol.link import BROKEN, REFUSED, Listener
+
+CLOSING_S = 1.0  # for the other end to answer a close
+REASON_BYTES = 123  # all that a close frame holds
+UNWRITTEN_BYTES = 2 * SERVER_FRAME_BYTES  # only a peer that lies in its acks gets this far
+READ_BYTES = 64 * 1024  # at a time, so that one flood cannot hold up the other connections
+
+# Its debug level prints every frame, tokens and all.
+quiet_log = logging.getLogger("game_net.websockets")
+quiet_log.setLevel(logging.WARNING)
+
+
+class Wire(asyncio.BufferedProtocol):
+    """A `Link`. Subclasses do the handshake, and then set `listener`."""
+
+    def __init__(self, websocket: Protocol, now: Callable[[], float]) -> None:
+        self.listener: Listener | None = None
+        self.gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._websocket, self._now = websocket, now
+        self._buffer = memoryview(bytearray(READ_BYTES))
+        self._fragments = bytearray()
+        self._closing = False
+
+    def handshake(self, event: Request | Response) -> None:
+        raise NotImplementedError
+
+    def send(self, payloads: list[bytes]) -> None:
+        if self._websocket.state is State.OPEN:
+            for payload in payloads:
+                self._websocket.send_binary(payload)
+            self.write()
+
+    def close(self, code: int, reason: str) -> None:
+        self.listener = None
+        if self._websocket.state is State.OPEN:
+            self._websocket.send_close(code, reason.encode()[:REASON_BYTES].decode(errors="ignore"))
+            self.write()
+            self._hang_up_soon()
+        elif not self._closing:
+            self.abort()
+
+    def abort(self) -> None:
+        self._transport.abort()
+
+    def write(self) -> None:
+        chunks, transport = self._websocket.data_to_send(), self._transport
+        if not chunks or transport.is_closing():
+            return
+        transport.write(b"".join(chunks))
+        if transport.get_write_buffer_size() > UNWRITTEN_BYTES:
+            transport.abort()
+        elif not chunks[-1]:  # websockets asks for the end of the stream
+            self._hang_up_soon()
+            # Closing outright with unread data would reset the socket and lose our last words.
+            self._end_stream() if transport.can_write_eof() else transport.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        at_ms = self._now()
+        websocket = self._websocket
+        websocket.receive_data(bytes(self._buffer[:nbytes]))
+        payloads, text = [], False
+        for event in websocket.events_received():
+            if not isinstance(event, Frame):
+                self.handshake(event)
+            elif text or event.opcode is Opcode.TEXT:
+                text = True
+            elif event.opcode is Opcode.BINARY and event.fin:
+                payloads.append(bytes(event.data))
+            elif event.opcode in (Opcode.BINARY, Opcode.CONT):
+                self._fragments += event.data
+                if event.fin:
+                    payloads.append(bytes(self._fragments))
+                    self._fragments.clear()
+        if self.listener:
+            self.listener.received(payloads, at_ms)
+        if text:
+            websocket.fail(CloseCode.UNSUPPORTED_DATA, "game-net messages are binary, not text")
+        self.write()
+        if websocket.close_expected():
+            self._hang_up_soon()
+            self._report_close()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._report_close()
+        self.gone.set_result(None)
+
+    def _report_close(self) -> None:
+        listener, self.listener = self.listener, None
+        received, sent = self._websocket.close_rcvd, self._websocket.close_sent
+        if listener and received:
+            listener.closed(received.code, received.reason)
+        elif listener and sent:  # we found fault with a frame
+            listener.closed(REFUSED, sent.reason)
+        elif listener:
+            listener.closed(BROKEN, "the connection broke")
+
+    def _end_stream(self) -> None:
+        try:
+            self._transport.write_eof()
+        except OSError:  # the other end has gone already
+            self.abort()
+
+    def _hang_up_soon(self) -> None:
+        if not self._closing:
+            self._closing = True
+            timer = asyncio.get_running_loop().call_later(CLOSING_S, self.abort)
+            self.gone.add_done_callback(lambda _: timer.cancel())
