@@ -1,0 +1,140 @@
+"""A client's copy of the authoritative game: its own player predicted, the rest interpolated."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Raw
+
+from game_net.netcode.deltas import Table, apply_changes
+from game_net.netcode.effects import run_step
+from game_net.netcode.fixed_step import tick_at
+from game_net.netcode.game import Scene
+from game_net.netcode.interpolator import Interpolator
+from game_net.netcode.reconciler import Reconciler
+from game_net.netcode.states import copy_state
+from game_net.netcode.taps import Taps, Values
+from game_net.protocol.messages import Inputs, ProtocolError, Snapshot, encode
+from game_net.protocol.rules import Rules
+from game_net.protocol.tables import Entities
+
+HELD_MS = 250.0  # after a longer freeze we do not know what was held, so the rest is neutral
+BLIND_MS = 3000.0  # with no word for this long, predicting on would only mean a bigger snap back
+
+
+class Replica:
+    """`session.replica`. Set `predict` or `interpolate` to False to see what each is for."""
+
+    def __init__(self, rules: Rules, post: Callable[[bytes], None]) -> None:
+        self.predict = self.interpolate = True
+        self.corrections = 0
+        """How often the server has disagreed with our prediction."""
+        self._rules, self._post = rules, post
+        self._reset()
+
+    @property
+    def delay_ms(self) -> float:
+        """How far in the past other players are drawn."""
+        return self._others.delay_ms
+
+    def _reset(self) -> None:
+        self.confirmed: Any = None
+        """Our own state as the server last reported it."""
+        self._snapshot: Snapshot | None = None
+        self._table: Table = []
+        self._newest: Entities = ({}, {})
+        self._others: Interpolator[Entities] = Interpolator(self._rules.game.blend)
+        self._ahead: dict[int | str, tuple[int, Any]] = {}  # each at a tick
+        self._me: Reconciler[Any] | None = None
+        self._base_tick = self._tick = 0  # where the reconciler began, and our last input
+        self._taps = Taps(self._rules.neutral)
+        self._shown = (0.0, 0)  # the last frame's moment, and its newest snapshot
+
+    def _take(self, snapshot: Snapshot, arrived_ms: float) -> None:
+        rules, game = self._rules, self._rules.game
+        try:
+            self._table = apply_changes(self._table, rules.decode_changes(snapshot.changes))
+            self._newest = rules.tables.entities(self._table)
+        except (TypeError, ValueError, LookupError, StopIteration, RecursionError) as error:
+            raise ProtocolError(f"malformed snapshot: {error}") from None
+        self.confirmed = rules.codec.unpack(snapshot.own_state)
+        previous, self._snapshot = self._snapshot, snapshot
+
+        stamp_ms = snapshot.tick * rules.step_ms
+        self._others.keep(stamp_ms, self._newest, self._game_ms(snapshot, arrived_ms))
+        if game.ahead:
+            self._ahead = {
+                key: (getattr(entity, "tick", snapshot.tick), copy_state(entity))
+                for key, entity in self._newest[1].items()
+                if isinstance(entity, tuple(game.ahead))
+            }
+
+        acked = snapshot.acked_tick
+        if self.confirmed is None:
+            self._me = None
+        elif self._me is None or acked > self._tick:
+            self._me = Reconciler(game.step, self.confirmed, None, rules.step_ms, blend=game.blend)
+            self._base_tick = self._tick = max(acked, self._tick)
+        else:
+            before = self._me.corrections
+            self._me.reconcile(self.confirmed, stamp_ms, acked - self._base_tick)
+            if previous and previous.life != snapshot.life:
+                self._me.snap()
+            else:
+                self.corrections += self._me.corrections - before
+
+    def _play(self, input: Any, player: int | None, server_ms: float, local_ms: float) -> Scene:
+        rules, snapshot = self._rules, self._snapshot
+        values = rules.values_of(input)
+        if snapshot is None or player is None:
+            return Scene()
+        now_ms = self._game_ms(snapshot, server_ms)
+        blind_tick = snapshot.acked_tick + tick_at(BLIND_MS, rules.step_ms)
+        tick = min(tick_at(now_ms, rules.step_ms), blind_tick)
+        fraction = min(1.0, max(0.0, now_ms / rules.step_ms - tick)) if tick < blind_tick else 0.0
+
+        me = None
+        if self._me:
+            self._step_to(self._me, tick, values, local_ms)
+            me = self._me.smoothed(local_ms, rules.input_from(values), fraction)
+            me = me if self.predict else self.confirmed
+            me = copy_state(me) if me is self._me.state or me is self.confirmed else me
+
+        sampled = self._others.sample(now_ms) if self.interpolate else None
+        lives, world = sampled or copy_state(self._newest)
+        shown_ms = now_ms - self.delay_ms if sampled else snapshot.tick * rules.step_ms
+        self._shown = (shown_ms, snapshot.tick)
+        players = {other: state for (other, _), state in lives.items()}
+        if me is not None:
+            players[player] = me
+        if rules.game.ahead and self.predict:
+            world = {k: e for k, e in world.items() if not isinstance(e, tuple(rules.game.ahead))}
+            world.update({key: self._advanced(key, tick, fraction) for key in self._ahead})
+        return Scene(me, players, world)
+
+    def _step_to(self, me: Reconciler[Any], tick: int, values: Values, local_ms: float) -> None:
+        rules = self._rules
+        owed = max(0, tick - self._tick)
+        made = self._taps.spread(values, min(owed, max(1, tick_at(HELD_MS, rules.step_ms))))
+        if made:
+            packed = Raw(rules.encode_inputs(made))
+            self._post(encode(Inputs(tick - len(made) + 1, packed, *self._shown)))
+        for step in [rules.neutral] * (owed - len(made)) + made:  # the server fills the gap alike
+            me.predict(rules.input_from(step), local_ms)
+            self._tick += 1
+
+    def _advanced(self, key: int | str, tick: int, fraction: float) -> Any:
+        rules, me = self._rules, self._me
+
+        def advance(entity: Any, to_tick: int) -> Any:
+            own = me.predicted(to_tick - self._base_tick) if me else None
+            return run_step(rules.game.advance, entity, own, rules.dt_s, muted=True)
+
+        at, entity = self._ahead[key]
+        for to_tick in range(max(at, tick - tick_at(BLIND_MS, rules.step_ms)) + 1, tick + 1):
+            entity = advance(entity, to_tick)
+        self._ahead[key] = (max(at, tick), entity)
+        return rules.game.blend.mix(entity, entity, advance(copy_state(entity), tick + 1), fraction)
+
+    def _game_ms(self, snapshot: Snapshot, server_ms: float) -> float:
+        """A server time as ms since the game began, which no jump of the clock disturbs."""
+        return snapshot.tick * self._rules.step_ms + server_ms - snapshot.server_ms
