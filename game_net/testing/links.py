@@ -1,0 +1,70 @@
+"""Network links as TCP shows them: nothing is lost or reordered, but things are late."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+LEAST_TIMEOUT_MS = 200.0  # Linux's shortest retransmission timeout
+
+
+@dataclass(frozen=True)
+class Link:
+    """One direction of a link; the other behaves alike, with luck of its own.
+
+    Each packet takes `delay_ms`, plus queueing that averages `jitter_ms`. With chance `spikes` it
+    waits about `spike_ms` more, as on a radio. With chance `loss` it has to be sent again, and
+    everything behind it waits.
+    """
+
+    delay_ms: float = 0.0
+    jitter_ms: float = 0.0
+    loss: float = 0.0
+    spikes: float = 0.0
+    spike_ms: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            top = 1 if name in ("loss", "spikes") else math.inf
+            if not 0 <= value < top:
+                raise ValueError(f"{name} must be at least 0 and below {top}, not {value!r}")
+
+    def draw_ms(self, rng: Random) -> float:
+        delay = self.delay_ms + self.jitter_ms * rng.expovariate(1)
+        if rng.random() < self.spikes:
+            delay += self.spike_ms * rng.expovariate(1)
+        # The packets behind a first loss reveal it within a round trip or so. If the resent
+        # packet is lost too, only a timeout does, and each is twice the last.
+        rtt = 2 * (self.delay_ms + self.jitter_ms)
+        wait, timeout = rtt + LEAST_TIMEOUT_MS / 4, rtt + LEAST_TIMEOUT_MS
+        while rng.random() < self.loss:
+            delay, wait, timeout = delay + wait, timeout, 2 * timeout
+        return delay
+
+
+PRESETS = {
+    "lan": Link(0.3, 0.15),
+    "cable": Link(12, 2),
+    "wifi": Link(10, 4, loss=0.001, spikes=0.02, spike_ms=40),
+    "mobile": Link(30, 12, loss=0.005, spikes=0.02, spike_ms=80),
+    "awful": Link(100, 25, loss=0.02, spikes=0.02, spike_ms=100),
+}
+
+
+def link_named(link: Link | str) -> Link:
+    if isinstance(link, Link):
+        return link
+    if (name := str(link).strip().lower().replace("-", "")) not in PRESETS:
+        raise ValueError(f"there is no link called {link!r}: choose from {', '.join(PRESETS)}")
+    return PRESETS[name]
+
+
+class Lane:
+    """When the packets of one direction of one connection arrive."""
+
+    def __init__(self, rng: Random) -> None:
+        self._rng = rng
+        self._last_ms = -math.inf
+
+    def arrival_ms(self, link: Link, sent_ms: float) -> float:
+        self._last_ms = max(self._last_ms, sent_ms + link.draw_ms(self._rng))
+        return self._last_ms

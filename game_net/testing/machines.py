@@ -1,0 +1,103 @@
+"""Simulated time, machines and sockets, for the stepper."""
+
+import heapq
+from collections.abc import Callable
+from itertools import count
+from random import Random
+
+from game_net.protocol.link import BROKEN, Listener
+from game_net.testing.links import Lane, Link
+
+Action = Callable[[], None]
+
+
+class Universe:
+    """True time, and everything that is going to happen in it."""
+
+    def __init__(self) -> None:
+        self.now_ms = 0.0
+        self._agenda: list[tuple[float, int, Action]] = []
+        self._order = count()
+
+    def at(self, at_ms: float, action: Action) -> None:
+        heapq.heappush(self._agenda, (max(at_ms, self.now_ms), next(self._order), action))
+
+    def run_until(self, end_ms: float) -> None:
+        while self._agenda and self._agenda[0][0] <= end_ms:
+            self.now_ms, _, action = heapq.heappop(self._agenda)
+            action()
+        self.now_ms = end_ms
+
+
+class Machine:
+    """A process with a clock of its own. While it is frozen, what it should do piles up."""
+
+    def __init__(self, universe: Universe, offset_ms: float, drift_ppm: float = 0.0) -> None:
+        self.offset_ms = offset_ms
+        self.frozen = False
+        self._universe, self._rate = universe, 1 + drift_ppm / 1e6
+        self._backlog: list[Action] = []
+
+    def now(self) -> float:
+        return self.offset_ms + self._universe.now_ms * self._rate
+
+    def do(self, action: Action) -> None:
+        self._backlog.append(action) if self.frozen else action()
+
+    def later(self, delay_ms: float, action: Action) -> None:
+        self._universe.at(self._universe.now_ms + delay_ms / self._rate, lambda: self.do(action))
+
+    def freeze(self, ms: float, *, clock_stops: bool = False) -> None:
+        def thaw() -> None:
+            self.frozen = False
+            self.offset_ms -= ms * self._rate * clock_stops
+            backlog, self._backlog = self._backlog, []
+            for action in backlog:
+                action()
+
+        self.frozen = True
+        self._universe.at(self._universe.now_ms + ms, thaw)
+
+
+class Path:
+    """The network between one client and the server."""
+
+    def __init__(self, universe: Universe, link: Link, rng: Random) -> None:
+        self.universe, self.link, self.rng = universe, link, rng
+        self.stalled_until_ms = 0.0
+
+    def carry(self, lane: Lane, action: Action) -> None:
+        sent_ms = max(self.universe.now_ms, self.stalled_until_ms)
+        self.universe.at(lane.arrival_ms(self.link, sent_ms), action)
+
+
+class Socket:
+    """One end of a simulated connection: a `Link` for the state machine on `machine`."""
+
+    other: "Socket"
+
+    def __init__(self, path: Path, machine: Machine) -> None:
+        self.listener: Listener | None = None
+        self._path, self._machine, self._lane = path, machine, Lane(path.rng)
+
+    def send(self, payloads: list[bytes]) -> None:
+        self.after_crossing(lambda: self.other._receive(payloads))
+
+    def close(self, code: int, reason: str) -> None:
+        self.listener = None
+        self.after_crossing(lambda: self.other._hear_close(code, reason))
+
+    def cut(self) -> None:
+        self._machine.do(lambda: self._hear_close(BROKEN, "the connection broke"))
+
+    def after_crossing(self, action: Action) -> None:
+        self._path.carry(self._lane, lambda: self.other._machine.do(action))
+
+    def _receive(self, payloads: list[bytes]) -> None:
+        if self.listener:
+            self.listener.received(payloads, self._machine.now())
+
+    def _hear_close(self, code: int, reason: str) -> None:
+        listener, self.listener = self.listener, None
+        if listener:
+            listener.closed(code, reason)

@@ -1,0 +1,101 @@
+"""A local TCP proxy that makes a good link bad."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from random import Random
+from typing import Self
+from urllib.parse import urlsplit
+
+from game_net.background import Background
+from game_net.client.urls import normalise_url
+from game_net.testing.links import Lane, Link, link_named
+
+CHUNK_BYTES = 64 * 1024
+MOST_CHUNKS = 1024  # in flight each way; then the sender is made to wait
+
+
+class LagProxy:
+    """Serves at `proxy.url` and passes everything on to `url`, late. `link` may be changed live.
+
+    It knows nothing of WebSockets, so it works for any protocol over TCP.
+    """
+
+    def __init__(self, url: str, link: Link | str, port: int = 0, seed: int | None = None) -> None:
+        self._target = urlsplit(normalise_url(url))
+        self.link = link_named(link)
+        self.port = port
+        self._rng = Random(seed)
+        self._writers: set[asyncio.StreamWriter] = set()
+
+    @property
+    def url(self) -> str:
+        return self._target._replace(scheme="ws", netloc=f"127.0.0.1:{self.port}").geturl()
+
+    def cut(self) -> None:
+        """Break every open connection, losing what was in flight."""
+        self._background.call(self._abort_all)
+
+    def __enter__(self) -> Self:
+        self._background = Background("game-net lag")
+        self._background.start_serving(self._serving)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._background.stop()
+
+    @contextlib.asynccontextmanager
+    async def _serving(self) -> AsyncIterator[None]:
+        try:
+            server = await asyncio.start_server(self._join, "127.0.0.1", self.port)
+        except OSError as error:
+            raise OSError(f"cannot listen on port {self.port}: {error.strerror}") from None
+        self.port = server.sockets[0].getsockname()[1]
+        yield
+        server.close()
+        self._abort_all()
+
+    def _abort_all(self) -> None:
+        for writer in self._writers:
+            writer.transport.abort()
+
+    async def _join(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        secure, ends = self._target.scheme == "wss", {writer}
+        port = self._target.port or (443 if secure else 80)
+        try:
+            far = await asyncio.open_connection(self._target.hostname, port, ssl=secure or None)
+            ends.add(far[1])
+            self._writers |= ends
+            await asyncio.gather(self._pipe(reader, far[1]), self._pipe(far[0], writer))
+        except (OSError, asyncio.CancelledError):
+            pass  # the client finds its connection closed, as it would without us
+        finally:
+            self._writers -= ends
+            for end in ends:
+                end.transport.abort()
+
+    async def _pipe(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        loop, lane = asyncio.get_running_loop(), Lane(self._rng)
+        in_flight: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue(MOST_CHUNKS)
+
+        async def take() -> None:
+            chunk = b"?"
+            while chunk:
+                try:
+                    chunk = await reader.read(CHUNK_BYTES)
+                except OSError:
+                    chunk = b""
+                await in_flight.put((lane.arrival_ms(self.link, loop.time() * 1000), chunk))
+
+        taking = asyncio.create_task(take())
+        try:
+            while True:
+                due_ms, chunk = await in_flight.get()
+                await asyncio.sleep(due_ms / 1000 - loop.time())
+                if not chunk or writer.is_closing():
+                    break
+                writer.write(chunk)
+                await writer.drain()
+        finally:
+            taking.cancel()
+            writer.close()

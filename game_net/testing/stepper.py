@@ -1,0 +1,169 @@
+"""A server and any number of clients on a fake clock: the real state machines, without sockets."""
+
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+from game_net.client.core import SessionCore, make_hello
+from game_net.client.events import Event
+from game_net.netcode.game import Game, Scene
+from game_net.server.hub import Hub, Policy
+from game_net.server.limits import Limits
+from game_net.testing.links import Link, link_named
+from game_net.testing.machines import Action, Machine, Path, Socket, Universe
+
+_EPOCH_MS = 1.8e12  # like Unix time, so that a game meets numbers of a real size
+_DRIFT_PPM = 50.0
+
+
+class Stepper:
+    """Runs faster than real time, and the same way every time for one `seed`.
+
+    Every machine's clock has an offset and a drift of its own.
+    """
+
+    def __init__(
+        self,
+        game: type[Game] | None = None,
+        link: Link | str = "cable",
+        *,
+        seed: int = 0,
+        limits: Limits | None = None,
+    ) -> None:
+        self._policy = Policy(game, limits=limits or Limits())
+        self._link, self._rng, self._universe = link_named(link), Random(seed), Universe()
+        self._server = Machine(self._universe, _EPOCH_MS)
+        self._hub: Hub | None = None
+        self.start_server()
+
+    @property
+    def now_ms(self) -> float:
+        """Simulated time since the start."""
+        return self._universe.now_ms
+
+    def server_now(self) -> float:
+        """The truth that each client's `server_now()` estimates."""
+        return self._server.now()
+
+    def game(self, room: str = "") -> Any:
+        """The server's `Game` in a room, to look at or to meddle with."""
+        found = self._hub.rooms.get(room) if self._hub else None
+        if found is None or found.match is None:
+            raise LookupError(f"no game runs in room {room!r} yet: connect() and run() first")
+        return found.match.game
+
+    def connect(
+        self, name: str = "", *, room: str = "", link: Link | str | None = None, fps: float = 62.5
+    ) -> "SimulatedClient":
+        rng = Random(self._rng.random())
+        path = Path(self._universe, self._link if link is None else link_named(link), rng)
+        machine = Machine(self._universe, rng.uniform(0, 1e5), rng.uniform(-1, 1) * _DRIFT_PPM)
+        return SimulatedClient(_Driver(self, path, machine, room), name, self._policy.game, fps)
+
+    def run(self, ms: float) -> None:
+        self._universe.run_until(self.now_ms + ms)
+
+    def pause_server(self, ms: float) -> None:
+        """As a debugger would."""
+        self._server.freeze(ms)
+
+    def shift_server_clock(self, ms: float) -> None:
+        self._server.offset_ms += ms
+
+    def stop_server(self) -> None:
+        if self._hub:
+            self._hub.stop()
+        self._hub = None
+
+    def start_server(self) -> None:
+        self.stop_server()
+        self._hub = Hub(self._policy, self._server.now, lambda: self.now_ms, self._server.later)
+
+
+class SimulatedClient(SessionCore):
+    """A `Session` in a game loop of its own, at `fps` frames a second (0 for none).
+
+    Each frame calls `update()` and adds to `events`; then `play(input)`, kept as `scene`, if there
+    is a game; then `on_frame()`. `input` may be a function that gives each frame's input.
+    """
+
+    def __init__(self, driver: "_Driver", name: str, game: type[Game] | None, fps: float) -> None:
+        super().__init__(
+            driver, driver.machine, make_hello(name, None, game), game, driver.path.rng
+        )
+        self.fps = fps
+        self.events: list[Event] = []
+        self.input: Any = game.Input() if game else None
+        self.scene = Scene()
+        self.on_frame: Callable[[], object] = lambda: None
+        self._network, self._closed = driver, False
+        driver.client = self
+        driver.soon(self._connection.dial)
+        driver.later(driver.path.rng.uniform(0, 16), self._frame)
+
+    def set_link(self, link: Link | str) -> None:
+        self._network.path.link = link_named(link)
+
+    def stall(self, ms: float) -> None:
+        """Nothing gets through in either direction for a while."""
+        self._network.path.stalled_until_ms = self._network.path.universe.now_ms + ms
+
+    def cut(self) -> None:
+        """Break the connection, losing what was in flight."""
+        for socket in self._network.sockets:
+            socket.cut()
+
+    def freeze(self, ms: float) -> None:
+        """The whole process stops."""
+        self._network.machine.freeze(ms)
+
+    def sleep(self, ms: float) -> None:
+        """The whole process stops, and so does its clock."""
+        self._network.machine.freeze(ms, clock_stops=True)
+
+    def close(self) -> None:
+        self._closed = True
+        self._connection.end("the session was closed")
+
+    def _frame(self) -> None:
+        if self._closed:
+            return
+        self._network.later(1000 / (self.fps or 60), self._frame)
+        if self.fps:
+            self.events += self.update()
+            if self.replica:
+                self.scene = self.play(self.input() if callable(self.input) else self.input)
+            self.on_frame()
+
+
+class _Driver:
+    client: SimulatedClient
+
+    def __init__(self, stepper: Stepper, path: Path, machine: Machine, room: str) -> None:
+        self.path, self.machine = path, machine
+        self.sockets: tuple[Socket, ...] = ()
+        self._stepper, self._room = stepper, room
+
+    def later(self, delay_ms: float, callback: Action) -> None:
+        self.machine.later(delay_ms, callback)
+
+    def soon(self, callback: Action) -> None:
+        self.machine.later(0, callback)
+
+    def dial(self) -> None:
+        connection = self.client._connection
+        near, far = Socket(self.path, self.machine), Socket(self.path, self._stepper._server)
+        near.other, far.other = far, near
+
+        def answer() -> None:
+            if hub := self._stepper._hub:
+                far.listener = hub.accept(far, self._room)
+                far.after_crossing(opened)
+            else:
+                far.after_crossing(lambda: connection.failed("the connection was refused"))
+
+        def opened() -> None:
+            self.sockets, near.listener = (near, far), connection
+            connection.opened(near)
+
+        near.after_crossing(answer)
