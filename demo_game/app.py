@@ -1,0 +1,65 @@
+"""The game loop. `session.update()` and `session.play()` are all that it takes to be online."""
+
+import os
+
+import pygame
+
+from demo_game.bots import Brain
+from demo_game.keyboard import Keyboard
+from demo_game.network import Network, go_online
+from demo_game.options import Options
+from demo_game.view import WINDOW, View
+from game_net import Scene
+
+FPS = 60
+
+
+def run(options: Options) -> None:
+    try:
+        _start_display(options.headless)
+        with go_online(options) as network:
+            if options.join is None:
+                print(f"Join with: python -m demo_game --join {network.url}", flush=True)
+            screen = pygame.display.set_mode(WINDOW)
+            pygame.display.set_caption("Neon Arena")
+            try:
+                _play(screen, network, options)
+            finally:
+                if options.screenshot:
+                    pygame.image.save(screen, options.screenshot)
+    except pygame.error as error:
+        raise OSError(f"pygame: {error}") from error
+    finally:
+        pygame.quit()
+
+
+def _play(screen: pygame.Surface, network: Network, options: Options) -> None:
+    session, scene, frames = network.session, Scene(), pygame.time.Clock()
+    keyboard = Keyboard(network)
+    view = View(screen, network, keyboard.switches)
+    stand_in = Brain(seed=99, hz=FPS) if options.headless else None
+    ends_ms = session.clock.now() + options.seconds * 1000
+
+    while not keyboard.quit and session.clock.now() < ends_ms:
+        controls = keyboard.read(scene.me, view.mouse())
+        events = session.update()
+        scene = session.play(stand_in.think(scene) if stand_in else controls)
+        view.draw(scene, events)
+        pygame.display.flip()
+        frames.tick(FPS)
+    if session.ended:
+        raise ConnectionError(network.problem)
+
+
+def _start_display(headless: bool) -> None:
+    if headless:
+        os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
+    try:
+        pygame.display.init()
+        # With no display, SDL may fall back to a driver that draws for nobody.
+        usable = headless or pygame.display.get_driver() not in ("dummy", "offscreen")
+    except pygame.error:
+        usable = False
+    if not usable:
+        raise OSError("there is no display to open a window on. Use --headless to run without one")
+    pygame.font.init()

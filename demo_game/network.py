@@ -1,0 +1,96 @@
+"""Getting online: a server if we host, the player's session on a link of their choice, and bots."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from demo_game.bots import Brain
+from demo_game.options import Options
+from demo_game.rules import Arena
+from game_net import Server, Session, SteadyClock
+from game_net.testing import PRESETS, LagProxy, Link
+
+LINKS = {"direct": Link(), **PRESETS}
+BOT_NAMES = ("Ada", "Bolt", "Cog", "Dot", "Echo", "Flux", "Gizmo", "Hex")
+BOT_HZ = 30  # half the frames of a player, for half the work
+
+
+@dataclass
+class Network:
+    session: Session
+    url: str
+    """Where others can join."""
+    proxy: LagProxy | None
+    link: str
+
+    def set_link(self, name: str) -> None:
+        if self.proxy:
+            self.link, self.proxy.link = name, LINKS[name]
+
+    def cut(self) -> None:
+        if self.proxy:
+            self.proxy.cut()
+
+    @property
+    def problem(self) -> str:
+        """Why there is no connection, with the server's address in place of the proxy's."""
+        return (self.session.problem or "").replace(self.session.url, self.url)
+
+
+@contextmanager
+def go_online(options: Options) -> Iterator[Network]:
+    """Everything that this starts is stopped on the way out, last first."""
+    with ExitStack() as stack:
+        if options.join is not None:
+            url = own_url = _check_server(options.join, options.token)
+        else:
+            server = Server(options.host, options.port, game=Arena, token=options.token)
+            url = own_url = stack.enter_context(server).url
+            if options.host == "0.0.0.0":
+                own_url = f"ws://127.0.0.1:{server.port}"
+
+        # The proxy is what lets keys change the link. It also hides the host name, which a
+        # wss:// server's front end often needs, so there it is used only on request.
+        link, proxy = options.link or "direct", None
+        if options.link or not own_url.startswith("wss:"):
+            proxy = stack.enter_context(LagProxy(own_url, LINKS[link]))
+
+        session = Session(
+            proxy.url if proxy else own_url, name=options.name, game=Arena, token=options.token
+        )
+        stack.enter_context(session).wait_synced(timeout_s=10)
+        stack.enter_context(_bots(own_url, options.bots, options.token))
+        yield Network(session, url, proxy, link)
+
+
+def _check_server(url: str, token: str | None) -> str:
+    """Reach a server directly, as behind the proxy every failure looks alike. Returns its URL."""
+    with Session(url, token=token, clock_only=True) as session:
+        session.wait_synced(timeout_s=4)
+        return session.url
+
+
+@contextmanager
+def _bots(url: str, count: int, token: str | None) -> Iterator[None]:
+    """Bots are players like any other. They have a thread, to play on while the window is held."""
+    bots: dict[Session, Brain] = {}
+    stopping = threading.Event()
+
+    def play() -> None:
+        controls = dict.fromkeys(bots, Arena.Input())
+        while not stopping.wait(1 / BOT_HZ):
+            for session, brain in bots.items():
+                session.update()
+                controls[session] = brain.think(session.play(controls[session]))
+
+    with ExitStack() as stack:
+        for number in range(count):
+            name = f"{BOT_NAMES[number % len(BOT_NAMES)]} (bot)"
+            session = Session(url, SteadyClock(), name=name, game=Arena, token=token)
+            bots[stack.enter_context(session)] = Brain(number, BOT_HZ)
+        thread = threading.Thread(target=play, name="bots", daemon=True)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(stopping.set)
+        yield

@@ -1,0 +1,79 @@
+"""Words over the arena: the round's clock, the winner, kills and trouble with the connection."""
+
+import math
+from collections.abc import Iterable
+
+import pygame
+
+from demo_game.network import Network
+from demo_game.rules import MAP_CHECKSUM
+from demo_game.state import Kill, Round, pilot_of
+from demo_game.view.art import GOLD, GREY, PANEL, RED, WHITE, Colour, colour_of
+from demo_game.view.countdown import COUNT_FROM
+from demo_game.view.text import name_of, render, write
+from game_net import Scene, Session
+
+KILL_SHOWN_MS = 4000
+
+
+def draw_round(surface: pygame.Surface, round: Round, scene: Scene, session: Session) -> None:
+    now_ms, middle = session.server_now(), surface.get_width() / 2
+    started = now_ms >= round.starts_ms
+    left_s = max(0, math.ceil(((round.ends_ms if started else round.starts_ms) - now_ms) / 1000))
+    stage = f"ROUND {round.number}" if started else "WARM-UP"
+    write(surface, stage, 22, GREY, midright=(middle, 20))
+    colour = RED if started and left_s <= 10 else WHITE
+    write(surface, f"{left_s // 60}:{left_s % 60:02}", 34, colour, midleft=(middle + 12, 20))
+
+    if not started and round.number > 1 and left_s > COUNT_FROM:
+        scores = {player: pilot_of(scene, player).score for player in session.players}
+        best = max(scores.values(), default=0)
+        leaders = [player for player, score in scores.items() if score == best]
+        if len(leaders) == 1:
+            title, colour = f"Winner: {name_of(session, leaders[0])}", colour_of(scene, leaders[0])
+        else:
+            title, colour = "A draw", WHITE
+        draw_banner(surface, title, f"Top score of round {round.number - 1}: {best}", colour)
+    elif scene.me and not scene.me.alive:
+        write(surface, "Shot down. Back in a moment", 30, RED, center=(middle, 130))
+
+
+def draw_kills(
+    surface: pygame.Surface, kills: Iterable[tuple[float, Kill]], scene: Scene, session: Session
+) -> None:
+    recent = [kill for at_ms, kill in kills if session.server_now() - at_ms < KILL_SHOWN_MS]
+    for row, kill in enumerate(recent):
+        right, y = surface.get_width() - 54, 60 + 20 * row
+        for text, colour in (
+            (name_of(session, kill.victim), colour_of(scene, kill.victim)),
+            ("shot down", GREY),
+            (name_of(session, kill.shooter), colour_of(scene, kill.shooter)),
+        ):
+            right = write(surface, text, 19, colour, 130, midright=(right, y)).left - 6
+
+
+def draw_connection(surface: pygame.Surface, network: Network, scene: Scene, news: str) -> None:
+    session, foot = network.session, (surface.get_width() / 2, surface.get_height() - 19)
+    if session.ended:
+        draw_banner(surface, "Disconnected", network.problem, RED)
+    elif not session.connected:
+        draw_banner(surface, "Reconnecting…", network.problem, GOLD)
+
+    if scene.world.get("map", MAP_CHECKSUM) != MAP_CHECKSUM:
+        warning = "Your arena.txt differs from the server's, so these walls are wrong"
+        write(surface, warning, 22, RED, center=foot)
+    elif news:
+        write(surface, news, 24, GOLD, center=foot)
+    else:
+        write(surface, f"Join at {network.url.partition('?')[0]}", 20, GREY, center=foot)
+
+
+def draw_banner(surface: pygame.Surface, title: str, detail: str, colour: Colour) -> None:
+    width = max(render(title, 52, colour, 640).get_width(), 320)
+    width = max(render(detail, 20, GREY, 880).get_width(), width)
+    box = pygame.Rect(0, 0, width + 64, 112)
+    box.center = (surface.get_width() // 2, 190)
+    pygame.draw.rect(surface, PANEL, box, border_radius=12)
+    pygame.draw.rect(surface, colour, box, 2, border_radius=12)
+    write(surface, title, 52, colour, 640, center=(box.centerx, box.top + 42))
+    write(surface, detail, 20, GREY, 880, center=(box.centerx, box.top + 84))
