@@ -1,10 +1,12 @@
 import os
+from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)  # for the processes that tests start
 
 # Seeded and untimed, so that a busy machine gives the same verdict as an idle one.
 settings.register_profile(

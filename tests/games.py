@@ -67,11 +67,11 @@ def wandering(seed=0):
     return next_input
 
 
-def started(players=1, game=Field, link="cable", **options):
-    """A stepper and its clients, two seconds after they joined."""
+def started(players=1, game=Field, link="cable", settle_ms=2000, **options):
+    """A stepper and its clients, a little after they joined."""
     stepper = Stepper(game, link, **options)
     clients = [stepper.connect(f"player {n}") for n in range(players)]
-    stepper.run(2000)
+    stepper.run(settle_ms)
     return stepper, *clients
 
 

@@ -176,6 +176,8 @@ class SessionCore:
         with connection.lock:
             if connection.timeline and (jump_ms := connection.timeline.jump()):
                 self._events.append(ClockJump(jump_ms))
+                if self.replica:
+                    self.replica._forget_arrivals()
             if connection.inbox.waiting:
                 self._arrivals[:0] = reversed(connection.inbox.take())
         while self._arrivals:

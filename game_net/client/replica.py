@@ -42,12 +42,16 @@ class Replica:
         self._snapshot: Snapshot | None = None
         self._table: Table = []
         self._newest: Entities = ({}, {})
-        self._others: Interpolator[Entities] = Interpolator(self._rules.game.blend)
+        self._forget_arrivals()
         self._ahead: dict[int | str, tuple[int, Any]] = {}  # each at a tick
         self._me: Reconciler[Any] | None = None
         self._base_tick = self._tick = 0  # where the reconciler began, and our last input
         self._taps = Taps(self._rules.neutral)
         self._shown = (0.0, 0)  # the last frame's moment, and its newest snapshot
+
+    def _forget_arrivals(self) -> None:
+        """After a jump of the clock, the times at which snapshots seemed to come mean nothing."""
+        self._others: Interpolator[Entities] = Interpolator(self._rules.game.blend)
 
     def _take(self, snapshot: Snapshot, arrived_ms: float) -> None:
         rules, game = self._rules, self._rules.game

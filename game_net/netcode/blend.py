@@ -165,6 +165,8 @@ def _mix_numbers(
 
 
 def _mix_angle(base: float, start: float, end: float, amount: float, period: float) -> float:
+    if not math.isfinite(end - start):
+        return base
     turn = (end - start + period / 2) % period - period / 2
     angle = base + turn * amount
     crosses_zero = abs(end - start) > period / 2 and min(start, end) >= 0
@@ -194,8 +196,9 @@ def _leaps(start: Any, end: Any, snap: float) -> bool:
     return type(start) in _NUMBERS and type(end) in _NUMBERS and abs(end - start) > snap
 
 
-def _id_of(item: Any) -> Any:
-    return item.get("id") if isinstance(item, dict) else getattr(item, "id", None)
+def _id_of(item: Any) -> int | str | None:
+    found = item.get("id") if isinstance(item, dict) else getattr(item, "id", None)
+    return found if isinstance(found, int | str) else None
 
 
 def _in_order(ids: list[Any], items: list[Any]) -> list[Any]:

@@ -16,6 +16,8 @@ MARGIN_MS = 2.0  # for the clock's error
 FIRST_GUESS_MS = 100.0  # beyond the first snapshot's age, until a second shows the rate
 OUTAGE_MS = 500.0  # a longer hiccup cannot be hidden, and would slow the game long after it
 GROW_RATE, SHRINK_RATE = 0.25, 0.1  # starving is worse than a little lag, so grow faster
+PAUSE_GAPS = 3  # a longer gap between stamps means that the sender had nothing to say
+GAP_WEIGHT = 0.2
 REVIEW_MS = 200.0
 
 
@@ -27,20 +29,24 @@ class AdaptiveDelay:
         self._target_ms = FIRST_GUESS_MS
         self._spans: deque[tuple[float, float, float]] = deque()  # arrival, youngest, oldest
         self._edges: list[tuple[float, int]] = []  # those ages in order; +1 oldest, -1 youngest
-        self._covered_ms = 0.0
+        self._covered_ms = self._usual_gap_ms = 0.0
         self._newest: tuple[float, float] | None = None  # its stamp and arrival
         self._now_ms = self._review_ms = -math.inf
 
     def arrived(self, stamp_ms: float, now_ms: float) -> None:
         """Note a snapshot that is newer than all before it."""
         previous, self._newest = self._newest, (stamp_ms, now_ms)
-        if previous is None:
-            self.ms = self._target_ms = max(0.0, now_ms - stamp_ms) + FIRST_GUESS_MS
+        age = now_ms - stamp_ms
+        # A late joiner's first snapshot may be minutes old, which says nothing of the link.
+        if previous is None or (not self._spans and previous[1] - previous[0] > age + OUTAGE_MS):
+            self.ms = self._target_ms = max(0.0, age) + FIRST_GUESS_MS
             return
-        previous_stamp, previous_arrival = previous
-        usual_wait = self._covered_ms / len(self._spans) if self._spans else OUTAGE_MS
-        if 0 < now_ms - previous_arrival < OUTAGE_MS + 2 * usual_wait:
-            self._remember(now_ms, previous_arrival - previous_stamp, now_ms - previous_stamp)
+        gap, wait = stamp_ms - previous[0], now_ms - previous[1]
+        usual_gap = self._usual_gap_ms or min(gap, OUTAGE_MS)
+        gap = min(gap, PAUSE_GAPS * usual_gap)
+        self._usual_gap_ms = usual_gap + (gap - usual_gap) * GAP_WEIGHT
+        if 0 < wait < OUTAGE_MS + 2 * usual_gap:
+            self._remember(now_ms, age + gap - wait, age + gap)
             if now_ms >= self._review_ms:
                 self._review_ms = now_ms + min(REVIEW_MS, self._covered_ms)
                 self._target_ms = self._shortest_delay() + MARGIN_MS

@@ -1,5 +1,6 @@
 """Entities to tables and back, with floats rounded to the game's precision."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import Any
@@ -12,7 +13,7 @@ Entities = tuple[dict[tuple[int, int], Any], dict[int | str, Any]]
 """The players, by id and life, and the world."""
 
 _LEAVES = {kind: Layout(kind) for kind in (INT, FIXED, SCALAR, PACKED)}
-_LARGEST = 2.0**61  # so that the difference of two still fits in 64 bits
+_LARGEST = 2.0**52  # past this, floats and JavaScript lose whole numbers; NaN is never under it
 _MOST_PARTS = 4  # a longer tuple is a collection, whose length may keep changing
 _DEEPEST = 4
 
@@ -33,7 +34,7 @@ class Tables:
         table = []
         for members in kinds.values():
             lanes: list[Lane] = []
-            layout = self._split(list(members.values()), lanes, _DEEPEST)
+            layout = self._split(list(members.values()), lanes, _DEEPEST, False)
             table.append(Group(layout, list(members), lanes))
         return table
 
@@ -48,10 +49,12 @@ class Tables:
                     world[key] = entity
         return players, world
 
-    def _split(self, column: Sequence[Any], lanes: list[Lane], depth: int) -> Layout:
+    def _split(self, column: Sequence[Any], lanes: list[Lane], depth: int, named: bool) -> Layout:
         """Add the lanes for one value of each row, and say how they are laid out."""
         classes = set(map(type, column))
-        if classes <= {int, float} and sum(map(abs, column)) * max(1, self._scale) < _LARGEST:
+        # A field that is a float in one row is one in all. Tuples may have nothing in common.
+        numeric = classes <= {int, float} and (named or len(classes) == 1)
+        if numeric and math.hypot(*column) * max(1, self._scale) < _LARGEST:
             scale = self._scale
             fixed = float in classes
             lanes.append([round(number * scale) for number in column] if fixed else list(column))
@@ -61,7 +64,9 @@ class Tables:
             return _LEAVES[SCALAR]
         if len(classes) == 1 and depth and (parts := self._parts(classes.pop(), column)):
             name, names, columns = parts
-            return Layout(name, names, tuple(self._split(c, lanes, depth - 1) for c in columns))
+            return Layout(
+                name, names, tuple(self._split(c, lanes, depth - 1, bool(names)) for c in columns)
+            )
         lanes.append(list(map(self._codec.pack, column)))
         return _LEAVES[PACKED]
 

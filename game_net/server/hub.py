@@ -84,7 +84,8 @@ class Hub:
         room = Room(self, room_name) if hello.clock_only else self._room_for(hello, room_name)
         member = room.admit(name)
         self.members[member.token] = member
-        log.info("player %d (%r) joined room %r", member.id, name, room_name)
+        if not hello.clock_only:
+            log.info("player %d (%r) joined room %r", member.id, name, room_name)
         if room.match and hello.game:
             room.match.join(member)
         return member, False
@@ -93,12 +94,14 @@ class Hub:
         if self.members.pop(member.token, None) is None:
             return
         room = member.room
-        level = logging.WARNING if member.doom else logging.INFO
-        log.log(level, "player %d is out of room %r: %s", member.id, room.name, reason)
+        listed = self.rooms.get(room.name) is room
+        if listed or member.doom:
+            level = logging.WARNING if member.doom else logging.INFO
+            log.log(level, "player %d is out of room %r: %s", member.id, room.name, reason)
         if member.peer:
             member.peer.close(REFUSED, reason)
         room.remove(member, reason)
-        if not room.members and self.rooms.get(room.name) is room:
+        if listed and not room.members:
             del self.rooms[room.name]
 
     def flush(self) -> None:

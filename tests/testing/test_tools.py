@@ -1,0 +1,72 @@
+import random
+from dataclasses import dataclass
+
+import pytest
+
+from game_net import Server, Session, SteadyClock
+from game_net.testing import LagProxy, Link, NondeterminismError, check_determinism
+from game_net.testing.links import Lane
+from tests.games import Field, Keys, Runner, started, wandering
+from tests.waiting import until
+
+
+@dataclass
+class Walker:
+    x: float = 0.0
+    luck: float = 0.0
+
+
+def test_a_deterministic_step_passes():
+    runner = Runner()
+    check_determinism(Field.step, runner, [Keys(1, 0), Keys(0, -1)] * 10)
+    assert runner == Runner()
+
+
+def test_a_random_step_is_caught_and_its_field_named():
+    def step(walker, dx, dt):
+        walker.x, walker.luck = walker.x + dx, random.random()
+
+    with pytest.raises(NondeterminismError, match=r"input 0, 1, changed state\.luck"):
+        check_determinism(step, Walker(), [1, 1])
+
+
+def test_a_step_that_remembers_something_outside_its_state_is_caught():
+    held = [0]
+
+    def step(walker, dx, dt):
+        walker.x, held[0] = walker.x + (dx != held[0]), dx
+
+    with pytest.raises(NondeterminismError, match=r"state\.x"):
+        check_determinism(step, Walker(), [1, 1, 0, 0])
+
+
+def test_loss_is_a_stall_and_nothing_is_reordered():
+    lane, link = Lane(random.Random(1)), Link(20, loss=0.05)
+    arrivals = [lane.arrival_ms(link, sent) for sent in range(0, 16_000, 16)]
+    assert arrivals == sorted(arrivals)
+    assert len(set(arrivals)) < 900  # those behind a loss come in a clump
+
+
+def test_a_seed_repeats_a_run_exactly():
+    def outcome(seed):
+        stepper, a, b = started(2, link="awful", seed=seed)
+        a.input = wandering()
+        stepper.run(1000)
+        return b.scene, b.server_now()
+
+    assert outcome(1) == outcome(1) != outcome(2)
+
+
+def test_an_unknown_link_lists_the_known_ones():
+    with pytest.raises(ValueError, match="lan, cable, wifi, mobile, awful"):
+        started(link="dialup")
+
+
+def test_the_proxy_delays_both_directions():
+    with (
+        Server() as server,
+        LagProxy(f"{server.url}/room", Link(30)) as proxy,
+        Session(proxy.url, SteadyClock()) as session,
+    ):
+        until(lambda: session.sync.count >= 3)
+        assert (session.sync.rtt_ms >= 59, proxy.url.endswith("/room")) == (True, True)
