@@ -32,6 +32,16 @@ class Player:
     def update(self):
         self.events += self.session.update()
 
+    def read_clock(self):
+        """The estimate of the server's time, and its error bound.
+
+        The bound is not for `server_now()`, which takes up each correction gradually.
+        """
+        sync = self.session.sync
+        bound = sync.error_bound_ms
+        estimate = sync.server_time(sync.local_now())
+        return estimate, max(bound, sync.error_bound_ms)  # a sample may have come in between
+
     def got(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
 

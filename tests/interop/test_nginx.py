@@ -1,5 +1,6 @@
 """Real nginx, with docs/nginx.conf, in front of two `game-net serve` processes."""
 
+import asyncio
 import os
 import shutil
 import socket
@@ -11,8 +12,8 @@ from pathlib import Path
 import msgspec
 import pytest
 import trustme
+from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from game_net import Connected, Disconnected, Message, Session, SteadyClock
 from tests.interop.helpers import DEADLINE_S, Player, Program, wait_until
@@ -92,9 +93,14 @@ class Site:
 
     def server_behind(self, path):
         """The `server` of the Welcome at a path, sent as spelt: a Session would tidy it."""
-        with connect(self.url + path, ssl=self._tls, proxy=None, open_timeout=DEADLINE_S) as link:
-            link.send(msgspec.msgpack.encode([0, 1, "", TOKEN, None, None, 0, True]))
-            return msgspec.msgpack.decode(link.recv(DEADLINE_S))[4]
+
+        async def ask():
+            async with connect(self.url + path, ssl=self._tls, proxy=None, open_timeout=None) as ws:
+                await ws.send(msgspec.msgpack.encode([0, 1, "", TOKEN, None, None, 0, True]))
+                return msgspec.msgpack.decode(await ws.recv())[4]
+
+        # The threaded client of websockets now and then hangs in its handshake over TLS.
+        return asyncio.run(asyncio.wait_for(ask(), DEADLINE_S))
 
     def a_room_on_each_backend(self):
         rooms = {}
@@ -133,12 +139,10 @@ def assert_they_meet(pair, greeting):
 
 
 def assert_their_clocks_agree(pair):
-    def read(player):
-        player.update()
-        return player.session.server_now(), player.session.sync.error_bound_ms
-
     first, second = pair
-    (before, early_bound), (now, bound), (after, late_bound) = map(read, (first, second, first))
+    before, early_bound = first.read_clock()
+    now, bound = second.read_clock()
+    after, late_bound = first.read_clock()
     assert max(early_bound, bound, late_bound) < DEADLINE_S * 1000
     assert before - early_bound - bound <= now <= after + late_bound + bound
 

@@ -77,10 +77,10 @@ def test_a_session_syncs_to_the_node_server_within_its_error_bound(node_server):
     assert low > 1e12
     with joined(node_server.url) as player:
         before = steady_ms()
-        player.update()
-        estimate = player.session.server_now()
+        estimate, bound = player.read_clock()
         after = steady_ms()
-        bound = player.session.sync.error_bound_ms + ROUNDING_MS
+        assert player.session.server_now() == pytest.approx(estimate, abs=DEADLINE_S * 1000)
+    bound += ROUNDING_MS
     assert bound < DEADLINE_S * 1000
     assert before + low - bound <= estimate <= after + high + bound
 
