@@ -1,6 +1,7 @@
 """The game loop. `session.update()` and `session.play()` are all that it takes to be online."""
 
 import os
+import sys
 
 import pygame
 
@@ -48,12 +49,15 @@ def _play(screen: pygame.Surface, network: Network, options: Options) -> None:
         pygame.display.flip()
         frames.tick(FPS)
     if session.ended:
-        raise ConnectionError(network.problem)
+        raise ConnectionError(session.problem)
 
 
 def _start_display(headless: bool) -> None:
     if headless:
         os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
+    elif sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        # With no desktop only the console could work, and looking for one prints errors.
+        os.environ.setdefault("SDL_VIDEODRIVER", "kmsdrm")
     try:
         pygame.display.init()
         # With no display, SDL may fall back to a driver that draws for nobody.

@@ -32,11 +32,6 @@ class Network:
         if self.proxy:
             self.proxy.cut()
 
-    @property
-    def problem(self) -> str:
-        """Why there is no connection, with the server's address in place of the proxy's."""
-        return (self.session.problem or "").replace(self.session.url, self.url)
-
 
 @contextmanager
 def go_online(options: Options) -> Iterator[Network]:

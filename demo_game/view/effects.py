@@ -23,7 +23,7 @@ class Effects:
         self.hits_seen = self.hits_confirmed = 0
         self._session, self._speaker, self._switches = session, speaker, switches
         self._fired: list[Ship] = []  # our ship, as it was at each shot of this frame
-        self._was_alive: dict[int, bool] = {}
+        self._last_frame: dict[int, Ship] = {}
         self._hurt_ms = -float(SHAKE_MS)
 
     @property
@@ -40,7 +40,8 @@ class Effects:
 
     def update(self, scene: Scene) -> None:
         for ship in self._fired:
-            end, victim = trace_shot(ship, scene.players.values())
+            # The player aimed at the last frame, and that is also what the server rewinds to.
+            end, victim = trace_shot(ship, self._last_frame.values())
             self.hits_seen += victim is not None
             if self._switches.predict:
                 self._shoot(scene, ship, end)
@@ -48,17 +49,18 @@ class Effects:
 
         for player, ship in scene.players.items():
             colour = colour_of(scene, player)
+            was_alive = player in self._last_frame and self._last_frame[player].alive
             # By the picture and not by the `Kill`, which arrives before the ship is seen to stop.
-            if self._was_alive.get(player) and not ship.alive:
+            if was_alive and not ship.alive:
                 self.particles.ring(ship.position, colour, 90)
                 self.particles.sparks(ship.position, colour, count=36, reach=130)
                 self.particles.sparks(ship.position, WHITE, count=14, reach=70)
                 self._speaker.play("explosion")
-            elif ship.alive and not self._was_alive.get(player):
+            elif ship.alive and not was_alive:
                 self.particles.ring(ship.position, colour, 50)
             elif ship.alive and abs(ship.vx) + abs(ship.vy) > 60:
                 self.particles.exhaust(ship.position, colour, 26 if is_dashing(ship) else 11)
-        self._was_alive = {player: ship.alive for player, ship in scene.players.items()}
+        self._last_frame = scene.players
 
     def show(self, event: GameEvent, scene: Scene) -> None:
         if self._session.server_now() - event.server_ms > STALE_MS:

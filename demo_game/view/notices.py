@@ -35,7 +35,7 @@ def draw_round(surface: pygame.Surface, round: Round, scene: Scene, session: Ses
             title, colour = "A draw", WHITE
         draw_banner(surface, title, f"Top score of round {round.number - 1}: {best}", colour)
     elif scene.me and not scene.me.alive:
-        write(surface, "Shot down. Back in a moment", 30, RED, center=(middle, 130))
+        write(surface, "Shot down. Back in a moment", 30, RED, center=(middle, 270))
 
 
 def draw_kills(
@@ -53,13 +53,12 @@ def draw_kills(
 
 
 def draw_connection(surface: pygame.Surface, network: Network, scene: Scene, news: str) -> None:
+    """`news` is why the connection went, or that it is back."""
     session, foot = network.session, (surface.get_width() / 2, surface.get_height() - 19)
-    if session.ended:
-        draw_banner(surface, "Disconnected", network.problem, RED)
-    elif not session.connected:
-        draw_banner(surface, "Reconnecting…", network.problem, GOLD)
-
-    if scene.world.get("map", MAP_CHECKSUM) != MAP_CHECKSUM:
+    if not session.connected:
+        title, colour = ("Disconnected", RED) if session.ended else ("Reconnecting…", GOLD)
+        draw_banner(surface, title, news, colour)
+    elif scene.world.get("map", MAP_CHECKSUM) != MAP_CHECKSUM:
         warning = "Your arena.txt differs from the server's, so these walls are wrong"
         write(surface, warning, 22, RED, center=foot)
     elif news:
@@ -72,7 +71,7 @@ def draw_banner(surface: pygame.Surface, title: str, detail: str, colour: Colour
     width = max(render(title, 52, colour, 640).get_width(), 320)
     width = max(render(detail, 20, GREY, 880).get_width(), width)
     box = pygame.Rect(0, 0, width + 64, 112)
-    box.center = (surface.get_width() // 2, 190)
+    box.center = (surface.get_width() // 2, 310)
     pygame.draw.rect(surface, PANEL, box, border_radius=12)
     pygame.draw.rect(surface, colour, box, 2, border_radius=12)
     write(surface, title, 52, colour, 640, center=(box.centerx, box.top + 42))

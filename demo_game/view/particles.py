@@ -36,7 +36,7 @@ class Particles:
             thickness = round(width * (1 - age))
             pygame.draw.line(surface, dimmed(colour, 0.35), tail, end, 2 * thickness + 3)
             pygame.draw.line(surface, colour, tail, end, thickness + 1)
-            pygame.draw.aaline(surface, WHITE, tail, end)
+            pygame.draw.line(surface, WHITE, tail, end)
             shine(surface, end, colour, 40, 1 - age)
             if age < 0.4:
                 shine(surface, (muzzle.x, muzzle.y), colour, 56, 1 - 2 * age)

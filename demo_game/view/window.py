@@ -1,5 +1,6 @@
 """Puts one frame together."""
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from random import uniform
@@ -15,7 +16,7 @@ from demo_game.view.countdown import Countdown
 from demo_game.view.effects import Effects
 from demo_game.view.scenery import SHADES, paint_scenery
 from demo_game.view.sound import Speaker
-from game_net import Connected, GameEvent, Scene, SessionLost
+from game_net import Connected, Disconnected, GameEvent, Scene
 from game_net.engines.pygame import draw_overlay
 
 STAGE = pygame.Rect(0, 0, MOST_COLUMNS * TILE, MOST_ROWS * TILE)
@@ -37,7 +38,6 @@ class View:
         self._effects = Effects(self._session, speaker, switches)
         self._countdown = Countdown(self._session, speaker)
         self._news, self._news_until_ms = "", 0.0
-        self._lost_place = False
         self._tallying = (network.link, switches.compensate)
         crosshair = art.picture("crosshair")
         with suppress(pygame.error):  # without a display there is no cursor
@@ -66,11 +66,11 @@ class View:
         match event:
             case GameEvent():
                 self._effects.show(event, scene)
-            case SessionLost():
-                self._lost_place = True
-            case Connected(player, resumed):
+            case Disconnected(reason):
+                self._news, self._news_until_ms = reason, math.inf
+            case Connected(player, resumed):  # after a `SessionLost`, under a new id
                 self._effects.follow(player)
-                if resumed or self._lost_place:
+                if self._news:
                     self._news = "Reconnected" if resumed else "Reconnected as a new player"
                     self._news_until_ms = self._session.clock.now() + NEWS_MS
 
