@@ -8,6 +8,7 @@ if TYPE_CHECKING:
         ClockJump,
         Connected,
         Disconnected,
+        Event,
         GameEvent,
         Joined,
         Left,
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that the helpers alone never load asyncio.
 _HOMES = {
-    "client.events": "ClockJump Connected Disconnected GameEvent Joined Left Message Synced "
+    "client.events": "ClockJump Connected Disconnected Event GameEvent Joined Left Message Synced "
     "SessionLost NotSyncedError OutboxFullError SessionError",
     "client.session": "Session",
     "clock.pinger": "Pinger",
@@ -55,9 +56,9 @@ _HOMES = {
 
 __all__ = [
     "Axis", "Blend", "ClockJump", "ClockSample", "ClockSync", "Connected", "Disconnected",
-    "FixedStep", "Game", "GameEvent", "Interpolator", "Joined", "Left", "Limits", "LocalClock",
-    "Message", "NotSyncedError", "OutboxFullError", "Pinger", "Reconciler", "Scene", "Server",
-    "Session", "SessionError", "SessionLost", "SteadyClock", "Synced", "once",
+    "Event", "FixedStep", "Game", "GameEvent", "Interpolator", "Joined", "Left", "Limits",
+    "LocalClock", "Message", "NotSyncedError", "OutboxFullError", "Pinger", "Reconciler", "Scene",
+    "Server", "Session", "SessionError", "SessionLost", "SteadyClock", "Synced", "once",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:  # a type checker must still catch misspelt names

@@ -66,7 +66,10 @@ def probe(options: argparse.Namespace) -> None:
                 if sync.count > shown:
                     shown, heard_s = sync.count, time.monotonic()
                     if not options.json:
-                        print(f"{shown:>4}  {_describe(session)}", flush=True)
+                        print(
+                            f"{shown:>4} {session.ping_ms:7.2f} ms | {_describe(session)}",
+                            flush=True,
+                        )
                 elif session.ended or time.monotonic() - heard_s > options.timeout:
                     raise SessionError(session.problem or "the server stopped answering")
                 else:
@@ -99,7 +102,7 @@ def _announce(line: str) -> None:
 def _describe(session: Session) -> str:
     sync = session.sync
     return (
-        f"rtt {sync.rtt_ms:.2f} ms  jitter {sync.jitter_ms:.2f} ms  "
+        f"best rtt {sync.rtt_ms:.2f} ms  jitter {sync.jitter_ms:.2f} ms  "
         f"offset {sync.offset_ms:+.2f} ± {sync.error_bound_ms:.2f} ms  "
         f"drift {sync.drift_ppm:+.1f} ppm"
     )

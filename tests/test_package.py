@@ -7,7 +7,7 @@ from tests.waiting import ROOT, run_python
 
 
 def test_every_public_name_can_be_imported():
-    assert all(getattr(game_net, name).__module__ for name in game_net.__all__)
+    assert all(hasattr(game_net, name) for name in game_net.__all__)
     assert sorted(" ".join(game_net._HOMES.values()).split()) == game_net.__all__
 
 

@@ -65,7 +65,7 @@ def test_two_pygame_clients_hold_the_truth_within_their_bounds_and_both_fire_a_t
 def test_a_game_that_never_closes_its_session_still_leaves_cleanly(ending):
     program = (
         "import sys, time, game_net\n"
-        "own = game_net.Session(game_net.Server().start().url)\n"
+        "own = game_net.Session(f'localhost:{game_net.Server().start().port}')\n"
         "session = game_net.Session(sys.argv[1]); session.wait_synced(30)\n"
         "try:\n"
         "    session.send('ready'); sys.argv[2] == 'exit' or time.sleep(30)\n"

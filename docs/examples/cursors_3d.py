@@ -20,7 +20,7 @@ class Cursors(ShowBase):
         self.disable_mouse()
         self.camera.set_pos(320, -1250, 700)
         self.camera.look_at(320, -240, 0)
-        self.set_background_color(0.05, 0.06, 0.1)
+        self.set_background_color(0.05, 0.06, 0.1, 1)
         floor = CardMaker("floor")
         floor.set_frame(0, 640, -480, 0)
         floor.set_color(0.2, 0.25, 0.4, 1)

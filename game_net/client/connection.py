@@ -6,6 +6,7 @@ timers and sockets and calls in from one thread; `lock` keeps that thread and th
 """
 
 import logging
+import secrets
 import threading
 from collections.abc import Callable, Hashable
 from random import Random
@@ -73,6 +74,7 @@ class Connection:
         self._link: Link | None = None
         self._welcome: Welcome | None = None  # the latest, while our place in the room stands
         self._server_id: str | None = None
+        self._knock = secrets.token_urlsafe(16)  # the server knows us by it if a welcome is lost
         self._running = self._flush_planned = False
         self._stream = Stream(OUTBOX_BYTES)
         self._allowance = Allowance.for_sending(self._now())
@@ -137,6 +139,7 @@ class Connection:
             self._link = link
             self._opened_ms = self._heard_ms = self._now()
             self._hello.resume = self._welcome.resume if self._welcome else None
+            self._hello.knock = self._knock
             self._hello.received = self._acked = self._stream.report()
             self.pinger.restart()
             self._hello_ping = self.pinger.poll() or 0  # the hello and its welcome are a first ping
@@ -302,6 +305,7 @@ class Connection:
         self.inbox.put(SessionLost(reason, undelivered), self._now())
         self._welcome, self._stream = None, Stream(OUTBOX_BYTES)
         self._acked = self.snapshot_seen = 0
+        self._knock = secrets.token_urlsafe(16)
 
 
 def replacement_key(message: Send) -> tuple[Hashable, ...] | None:

@@ -95,6 +95,11 @@ class SessionCore:
         return self._connection.problem
 
     @property
+    def ping_ms(self) -> float:
+        """The latest round trip, to show a player. `sync.rtt_ms` is the lowest."""
+        return self._connection.pinger.ping_ms
+
+    @property
     def dropped_samples(self) -> int:
         """Replies from the server that answered no ping or could not be true."""
         return self._connection.pinger.dropped

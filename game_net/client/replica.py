@@ -106,7 +106,8 @@ class Replica:
         sampled = self._others.sample(now_ms) if self.interpolate else None
         lives, world = sampled or copy_state(self._newest)
         shown_ms = now_ms - self.delay_ms if sampled else snapshot.tick * rules.step_ms
-        self._shown = (shown_ms, snapshot.tick)
+        if not self._taps.waiting:  # a shot is judged by the frame that prompted it
+            self._shown = (shown_ms, snapshot.tick)
         players = {other: state for (other, _), state in lives.items()}
         if me is not None:
             players[player] = me

@@ -132,7 +132,11 @@ class SocketDriver:
         try:
             async with asyncio.timeout(DIAL_S):
                 await self._open()
-        except (DialError, OSError) as error:
+        except (
+            DialError,
+            OSError,
+            RuntimeError,
+        ) as error:  # no name lookups once Python is exiting
             failure = error if isinstance(error, DialError) else _explain(error)
             self._connection.failed(f"{self._place} {failure}", hopeless=failure.hopeless)
 
@@ -144,6 +148,7 @@ class SocketDriver:
             uri.host,
             uri.port,
             ssl=tls,
+            happy_eyeballs_delay=0.25,  # Windows takes 2 s to refuse `localhost` over IPv6
         )
         self._wires.add(wire)
         wire.gone.add_done_callback(lambda _: self._wires.discard(wire))
@@ -160,7 +165,7 @@ def _default_tls() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
-def _explain(error: OSError) -> DialError:
+def _explain(error: Exception) -> DialError:
     if isinstance(error, socket.gaierror):
         cause = "names an unknown host. Check the spelling and your network"
         return DialError(cause, hopeless=error.errno != socket.EAI_AGAIN)

@@ -23,6 +23,8 @@ class Pinger:
         self.sync = sync
         self.dropped = 0
         """Replies that answered no ping or could not be true."""
+        self.ping_ms = 0.0
+        """The latest round trip."""
         self.next_ms = sync.local_now()
         """The local time at which the next ping is due."""
         self._rng = rng or Random()
@@ -65,6 +67,7 @@ class Pinger:
         except (KeyError, TypeError, ValueError, OverflowError):
             self.dropped += 1
             return False
+        self.ping_ms = max(0.0, arrived - sent - (replied - received_ms))
         if self.sync.in_doubt or self.sync.steps != steps:
             self._burst_left = BURST_PINGS
             self.next_ms = min(self.next_ms, arrived + BURST_GAP_MS)

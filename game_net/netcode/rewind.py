@@ -8,7 +8,7 @@ from game_net.netcode.blend import Blend
 from game_net.netcode.deltas import Table
 from game_net.netcode.interpolator import state_at
 
-LONGEST_REWIND_MS = 1000.0
+LONGEST_REWIND_MS = 1500.0  # a 250 ms link that loses packets needs over a second
 UNSEEN_MS = 1000.0  # of snapshots in flight; a slower reader gets fewer, not older, ones
 
 

@@ -13,11 +13,16 @@ class Taps:
         self._last_frame = self._last_step = neutral
         self._missed = neutral  # presses that began in frames that owed no step
 
+    @property
+    def waiting(self) -> bool:
+        """Whether a press still waits for its step."""
+        return self._missed != self._neutral
+
     def spread(self, given: Values, steps: int) -> list[Values]:
         """The inputs for the `steps` that this frame owes."""
         neutral = self._neutral
         before, self._last_frame = self._last_frame, given
-        if given == before == self._last_step and self._missed == neutral:
+        if given == before == self._last_step and not self.waiting:
             return [given] * steps
 
         kept = tuple(

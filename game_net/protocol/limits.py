@@ -13,25 +13,30 @@ _LEAST_CHARGE = 512  # so that one allowance limits both bytes and messages
 
 
 class Allowance:
-    """A token bucket of bytes, in which every message counts as at least 512."""
+    """A token bucket."""
 
-    def __init__(self, bytes_per_s: float, burst_bytes: float, now_ms: float) -> None:
-        self._per_ms, self._burst = bytes_per_s / 1000, burst_bytes
-        self._left, self._at_ms = burst_bytes, now_ms
+    def __init__(self, per_s: float, burst: float, least_charge: int, now_ms: float) -> None:
+        self._per_ms, self._burst, self._least_charge = per_s / 1000, burst, least_charge
+        self._left, self._at_ms = burst, now_ms
 
     @classmethod
     def for_sending(cls, now_ms: float) -> "Allowance":
         """The pace that a client keeps: 1 MiB, or 2,048 messages, a second."""
-        return cls(_MIB, 2 * _MIB, now_ms)
+        return cls(_MIB, 2 * _MIB, _LEAST_CHARGE, now_ms)
 
     @classmethod
     def for_receiving(cls, now_ms: float) -> "Allowance":
         """What a server tolerates: enough more that pings and stalls never tip a client over."""
-        return cls(1.5 * _MIB, 5 * _MIB, now_ms)
+        return cls(1.5 * _MIB, 5 * _MIB, _LEAST_CHARGE, now_ms)
 
-    def spend(self, size: int, now_ms: float) -> bool:
+    @classmethod
+    def for_decoding(cls, now_ms: float) -> "Allowance":
+        """Lists and dicts, which can take a byte each to send and far longer to check."""
+        return cls(100_000, 300_000, 0, now_ms)
+
+    def spend(self, amount: int, now_ms: float) -> bool:
         left = min(self._burst, self._left + (now_ms - self._at_ms) * self._per_ms)
-        charge = max(size, _LEAST_CHARGE)
+        charge = max(amount, self._least_charge)
         self._left, self._at_ms = left - charge if left >= charge else left, now_ms
         return left >= charge
 

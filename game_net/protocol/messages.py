@@ -34,6 +34,7 @@ class Hello(_Message, tag=0):
     resume: str | None = None
     received: Count = 0
     clock_only: bool = False
+    knock: Key | None = None
 
 
 class Welcome(_Message, tag=1):

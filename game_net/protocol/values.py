@@ -54,6 +54,7 @@ class Codec:
     """
 
     def __init__(self, classes: Iterable[type] | None = None) -> None:
+        self.collections_read = 0
         self._strict = classes is not None
         self._classes = {cls.__name__: cls for cls in classes or ()}
         self._fields = {cls: tuple(declared_fields(cls)) for cls in self._classes.values()}
@@ -125,6 +126,7 @@ class Codec:
             return value
         if depth == 0:
             raise ValueError(_TOO_DEEP)
+        self.collections_read += 1
         if cls is dict:
             return {
                 self._lift(key, depth - 1, True): self._lift(part, depth - 1)

@@ -68,11 +68,9 @@ class Hub:
         """The member that a hello makes, or resumes (True). Raises ProtocolError to refuse."""
         member = self.members.get(hello.resume or "")
         if member and member.room.name == room_name:
-            member.stream.resume(hello.received, replacement_key_of)
-            if member.room.match:
-                member.room.match.resume(member)
-            log.info("player %d of room %r is back", member.id, room_name)
-            return member, True
+            return self._take_back(member, hello.received), True
+        if room_name in self.rooms and (member := self.rooms[room_name].who_knocked(hello.knock)):
+            return self._take_back(member, 0), False  # our first welcome never arrived
 
         name = printable(hello.name)
         self._check_access(hello.token, name, room_name)
@@ -83,7 +81,7 @@ class Hub:
         # Someone who wants only the time gets a room of their own, which nobody sees.
         room = Room(self, room_name) if hello.clock_only else self._room_for(hello, room_name)
         member = room.admit(name)
-        self.members[member.token] = member
+        self.members[member.token], member.knock = member, hello.knock
         if not hello.clock_only:
             log.info("player %d (%r) joined room %r", member.id, name, room_name)
         if room.match and hello.game:
@@ -120,6 +118,13 @@ class Hub:
             peer.close(GOING_AWAY, "the server is shutting down")
         for member in list(self.members.values()):
             self.dismiss(member, "the server is shutting down")
+
+    def _take_back(self, member: Member, received: int) -> Member:
+        member.stream.resume(received, replacement_key_of)
+        if member.room.match:
+            member.room.match.resume(member)
+        log.info("player %d of room %r is back", member.id, member.room.name)
+        return member
 
     def _check_access(self, token: str | None, name: str, room_name: str) -> None:
         expected, authenticate = self._policy.token, self._policy.authenticate

@@ -16,6 +16,10 @@ class Member:
     def __init__(self, room: "Room", id: int, name: str) -> None:
         self.room, self.id, self.name = room, id, name
         self.token = secrets.token_urlsafe(24)
+        self.knock: str | None = None
+        """From the client's hello, until it shows that it got our welcome."""
+        self.first_roster: list[tuple[int, str]] = []
+        """The room as it was on joining. The joins and leaves since then are in `stream`."""
         self.stream = Stream(room.hub.limits.outbox_bytes)
         self.peer: Peer | None = None
         self.joined_ms = room.hub.now()

@@ -19,6 +19,7 @@ from game_net.protocol.messages import (
     decode_from_client,
     encode,
 )
+from game_net.protocol.values import Codec
 from game_net.server.member import Member
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Peer:
         self._link: Link | None = link
         self._opened_ms = self._heard_ms = self._ponged_ms = hub.steady()
         self._allowance = Allowance.for_receiving(self._opened_ms)
+        self._codec, self._decoding = Codec(), Allowance.for_decoding(self._opened_ms)
 
     def received(self, payloads: list[bytes], at_ms: float) -> None:
         now = self._heard_ms = self._hub.steady()
@@ -101,7 +103,7 @@ class Peer:
             replied_ms=self._hub.now(),
             server=self._hub.id,
             id=member.id,
-            players=[(other.id, other.name) for other in member.room.members.values()],
+            players=[] if resumed else member.first_roster,
             resume=member.token,
             resumed=resumed,
             received=member.stream.report(),
@@ -112,12 +114,17 @@ class Peer:
 
     def _handle(self, member: Member, payload: bytes, at_ms: float) -> None:
         message, match = decode_from_client(payload), member.room.match
+        member.knock = None
         if isinstance(message, Inputs):
             if match is None:
                 raise ProtocolError("this room has no game to take inputs")
+            self._charge_for_decoding(len(payload) // 4)  # the most inputs that it could hold
             member.stream.count_received(payload)
             match.take_inputs(member, message)
         elif isinstance(message, Send):
+            self._codec.collections_read = 0
+            self._codec.unpack(message.data)  # what passes here cannot upset a receiver
+            self._charge_for_decoding(self._codec.collections_read)
             member.stream.count_received(payload)
             member.room.relay(member, message)
         elif isinstance(message, Ack):
@@ -131,6 +138,10 @@ class Peer:
             self._pong(message.number, at_ms)
         else:
             raise ProtocolError("a second hello")
+
+    def _charge_for_decoding(self, collections: int) -> None:
+        if not self._decoding.spend(collections, self._heard_ms):
+            raise ProtocolError("over the rate limit: 100,000 lists and dicts a second")
 
     def _pong(self, number: int, received_ms: float) -> None:
         if self.member and self._link:

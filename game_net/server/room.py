@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from game_net.protocol.messages import Join, Leave, ProtocolError, Relay, Send, encode
 from game_net.protocol.stream import weight
-from game_net.protocol.values import PLAIN
 from game_net.server.member import Member, replacement_key
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ class Room:
         member = Member(self, next(self._ids), name)
         self.tell_all(encode(Join(member.id, name)))
         self.members[member.id] = member
+        member.first_roster = [(other.id, other.name) for other in self.members.values()]
         for message in self._latest.values():
             payload = encode(message)
             member.stream.capacity_bytes += weight(
@@ -32,6 +32,9 @@ class Room:
             )  # this backlog is not the joiner's fault
             member.post(payload, replacement_key(message))
         return member
+
+    def who_knocked(self, knock: str | None) -> Member | None:
+        return next((m for m in self.members.values() if knock and m.knock == knock), None)
 
     def remove(self, member: Member, reason: str) -> None:
         del self.members[member.id]
@@ -46,7 +49,6 @@ class Room:
             member.post(payload)
 
     def relay(self, sender: Member, sent: Send) -> None:
-        PLAIN.unpack(sent.data)  # what passes here cannot upset a receiver
         now = self.hub.now()
         sent_ms = now if sent.server_ms is None else min(max(sent.server_ms, sender.joined_ms), now)
         message = Relay(sender.id, sent.data, sent_ms, sent.latest)

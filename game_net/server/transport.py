@@ -65,6 +65,8 @@ class ServerWire(Wire):
         origins = {origin.lower() for origin in request.headers.get_all("Origin")}
         if "*" not in self._origins and not origins.issubset(self._origins):
             return page(HTTPStatus.FORBIDDEN, "This origin is not allowed: see --allow-origin.\n")
+        if "\N{REPLACEMENT CHARACTER}" in room:  # two such paths would be one room on two backends
+            return page(HTTPStatus.BAD_REQUEST, "A room's name must be UTF-8.\n")
         if len(room) > KEY_CHARS:
             return page(
                 HTTPStatus.BAD_REQUEST, f"A room's name has at most {KEY_CHARS} characters.\n"

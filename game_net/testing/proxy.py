@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import logging
+import re
 from collections.abc import AsyncIterator
 from random import Random
 from typing import Self
@@ -11,6 +13,9 @@ from game_net.background import Background
 from game_net.client.urls import normalise_url
 from game_net.testing.links import Lane, Link, link_named
 
+log = logging.getLogger("game_net.lag")
+
+_HOST_HEADER = re.compile(rb"\r\nHost: [^\r]*")
 CHUNK_BYTES = 64 * 1024
 MOST_CHUNKS = 1024  # in flight each way; then the sender is made to wait
 
@@ -60,13 +65,14 @@ class LagProxy:
             writer.transport.abort()
 
     async def _join(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        secure, ends = self._target.scheme == "wss", {writer}
-        port = self._target.port or (443 if secure else 80)
+        ends = {writer}
         try:
-            far = await asyncio.open_connection(self._target.hostname, port, ssl=secure or None)
+            far = await self._reach_target()
             ends.add(far[1])
             self._writers |= ends
-            await asyncio.gather(self._pipe(reader, far[1]), self._pipe(far[0], writer))
+            await asyncio.gather(
+                self._pipe(reader, far[1], True), self._pipe(far[0], writer, False)
+            )
         except (OSError, asyncio.CancelledError):
             pass  # the client finds its connection closed, as it would without us
         finally:
@@ -74,18 +80,36 @@ class LagProxy:
             for end in ends:
                 end.transport.abort()
 
-    async def _pipe(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _reach_target(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        secure = self._target.scheme == "wss"
+        port = self._target.port or (443 if secure else 80)
+        try:
+            return await asyncio.open_connection(self._target.hostname, port, ssl=secure or None)
+        except OSError as error:
+            log.warning("cannot reach %s: %s", self._target.netloc, error)
+            raise
+
+    def _link_for(self, upwards: bool) -> Link:
+        return self.link
+
+    async def _pipe(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, upwards: bool
+    ) -> None:
         loop, lane = asyncio.get_running_loop(), Lane(self._rng)
         in_flight: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue(MOST_CHUNKS)
 
         async def take() -> None:
-            chunk = b"?"
+            chunk, first = b"?", upwards
             while chunk:
                 try:
                     chunk = await reader.read(CHUNK_BYTES)
                 except OSError:
                     chunk = b""
-                await in_flight.put((lane.arrival_ms(self.link, loop.time() * 1000), chunk))
+                if first:  # a web server in front of the game picks its site by this header
+                    host = b"\r\nHost: " + self._target.netloc.encode()
+                    chunk, first = _HOST_HEADER.sub(host, chunk, 1), False
+                due_ms = lane.arrival_ms(self._link_for(upwards), loop.time() * 1000)
+                await in_flight.put((due_ms, chunk))
 
         taking = asyncio.create_task(take())
         try:

@@ -112,6 +112,15 @@ def test_cuts_at_random_moments_lose_repeat_and_reorder_nothing(seed):
     assert (a.players, b.players) == ([1, 2], [1, 2])
 
 
+def test_a_welcome_that_is_lost_on_the_way_leaves_no_ghost():
+    stepper, a = room_of(1, Link(50))
+    b = stepper.connect()
+    stepper.run(175)  # its hello is in, and the welcome is on its way
+    b.cut(), a.send("meanwhile"), stepper.run(2000)
+    assert (a.players, b.players, heard(b)) == ([1, 2], [1, 2], ["meanwhile"])
+    assert of_type(Connected, b.events) == [Connected(2, resumed=False)]
+
+
 @pytest.mark.parametrize("trouble", [lambda a: a.stall(5000), lambda a: a.freeze(10_000)])
 def test_after_a_dropped_network_or_a_frozen_process_the_player_is_the_same(trouble):
     stepper, a, b = room_of(2)

@@ -60,6 +60,7 @@ def reason_for_closing(url, frames):
         ([HELLO, b"\x92\x05" + b"\x91" * 200_000 + b"\0"], "nested too deeply"),
         ([HELLO, encode([5, bytes(2_000_000)])], "exceeds limit"),
         ([HELLO, *[encode([4, 0])] * 60_000], "rate limit"),
+        ([HELLO, *[encode([5, [[]] * 50_000, None, 99])] * 60], "lists and dicts a second"),
         ([HELLO, *(encode([5, bytes(9999), None, None, str(n)]) for n in range(60))], "reuse keys"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -92,6 +93,7 @@ def test_saying_nothing_gets_a_close():
         (Limits(players=1), "", "the room is full: its limit is 1 players"),
         (Limits(rooms=1), "/other", "its limit is 1 rooms"),
         (Limits(connections=1), "", "its limit is 1 connections"),
+        (Limits(), "/%FF", "must be UTF-8"),
         (Limits(), "/" + "x" * 129, "at most 128 characters"),
     ],
 )
@@ -163,6 +165,14 @@ def test_the_health_page_counts_rooms_and_players():
 def test_someone_who_wants_only_the_time_is_not_a_player():
     with Server() as server, joined(server.url, clock_only=True), joined(server.url) as player:
         assert (player.players, player.host) == ([1], 1)
+
+
+def test_a_server_open_to_the_network_gives_an_address_that_others_can_use(monkeypatch):
+    monkeypatch.setattr(socket, "gethostbyname_ex", lambda _: ("", [], ["127.0.1.1", "192.0.2.7"]))
+    assert [Server(host, 9).url for host in ("0.0.0.0", "[::1]")] == [
+        "ws://192.0.2.7:9",
+        "ws://[::1]:9",
+    ]
 
 
 def test_a_port_in_use_is_one_line():

@@ -80,7 +80,7 @@ class _Overlay:
         if session.synced:
             offset = f"{_shortened(sync.offset_ms)} ± {sync.error_bound_ms:.1f} ms"
             readings["offset"] = (offset, sync.offset_ms)
-            readings["rtt"] = (f"{sync.rtt_ms:.1f} ms", sync.rtt_ms)
+            readings["rtt"] = (f"{session.ping_ms:.0f}, best {sync.rtt_ms:.1f} ms", session.ping_ms)
             readings["jitter"] = (f"{sync.jitter_ms:.1f} ms", sync.jitter_ms)
             readings["drift"] = (f"{sync.drift_ppm:+.1f} ppm", sync.drift_ppm)
         if delay_ms is not None:

@@ -1,0 +1,14 @@
+"""`python -m tests.benchmarks [NAME ...]` runs the benchmarks, one after another."""
+
+import importlib
+import platform
+import sys
+
+NAMES = ["client_cost", "server_cost", "netcode", "clock_accuracy", "clock_live", "soak"]
+
+chosen, sys.argv[1:] = sys.argv[1:] or NAMES, []
+if not set(chosen) <= set(NAMES):
+    sys.exit(f"choose from: {' '.join(NAMES)}")
+print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
+for name in chosen:
+    importlib.import_module(f"tests.benchmarks.{name}").main()
