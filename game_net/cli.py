@@ -16,6 +16,7 @@ from pathlib import Path
 
 from game_net import Game, Limits, Server, Session, SessionError, SteadyClock
 from game_net.client.urls import DEFAULT_PORT
+from game_net.protocol.rules import rules_of
 from game_net.testing import PRESETS, LagProxy, Link
 
 SUMMARY = "offset_ms smoothed_offset_ms error_bound_ms rtt_ms jitter_ms drift_ppm count"
@@ -28,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with contextlib.suppress(KeyboardInterrupt):
             options.run(options)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, OverflowError) as error:
         print(f"game-net: {error}", file=sys.stderr)
         return 1
     return 0
@@ -52,6 +53,7 @@ def serve(options: argparse.Namespace) -> None:
 
 
 def probe(options: argparse.Namespace) -> None:
+    logging.getLogger("game_net").setLevel(logging.ERROR)  # a failure is reported once, at the end
     tls = ssl.create_default_context(cafile=options.ca) if options.ca else None
     wall_clock = SteadyClock(time.time() * 1000)  # so the offset compares the two machines' clocks
     session = Session(options.url, wall_clock, token=options.token, ssl=tls, clock_only=True)
@@ -121,6 +123,10 @@ def _load_game(spec: str) -> type[Game]:
         raise ValueError(f"cannot load {place} from {Path.cwd()}: {error}") from None
     if not (isinstance(game, type) and issubclass(game, Game)):
         raise ValueError(f"{place} has no subclass of game_net.Game called {name}")
+    try:
+        rules_of(game)
+    except TypeError as error:
+        raise ValueError(error) from None
     return game
 
 

@@ -17,7 +17,14 @@ from game_net.client.inbox import CAPACITY_BYTES, Inbox
 from game_net.clock.pinger import Pinger
 from game_net.clock.sync import ClockSync
 from game_net.clock.timeline import Timeline
-from game_net.protocol.limits import HOLD_MS, SERVER_FRAME_BYTES, Allowance, printable
+from game_net.protocol.limits import (
+    BYTES_SENT,
+    COLLECTIONS_SENT,
+    HOLD_MS,
+    SERVER_FRAME_BYTES,
+    Allowance,
+    printable,
+)
 from game_net.protocol.link import GOODBYE, REFUSED, TRY_AGAIN, Link
 from game_net.protocol.messages import (
     Ack,
@@ -42,6 +49,7 @@ SILENT_MS = 4000.0  # a dozen pings unanswered
 FIRST_RETRY_MS, LONGEST_RETRY_MS = 100.0, 2000.0
 HEALTHY_MS = 2000.0  # a connection that lasted this long starts the back-off afresh
 OUTBOX_BYTES = 8 * 1024 * 1024
+CLOSED = "the session was closed"
 
 
 class Driver(Protocol):
@@ -52,6 +60,10 @@ class Driver(Protocol):
 
     def soon(self, callback: Callable[[], None]) -> None:
         """Like `later` with no delay, but safe from the game's thread."""
+
+
+class _Counted(bytes):
+    collections: int
 
 
 class Connection:
@@ -77,18 +89,25 @@ class Connection:
         self._knock = secrets.token_urlsafe(16)  # the server knows us by it if a welcome is lost
         self._running = self._flush_planned = False
         self._stream = Stream(OUTBOX_BYTES)
-        self._allowance = Allowance.for_sending(self._now())
+        self._bytes = Allowance(BYTES_SENT, self._now())
+        self._collections = Allowance(COLLECTIONS_SENT, self._now())
+        self._undelivered: list[object] = []  # of the last SessionLost
         self._hello_ping = self._acked = 0
         self._opened_ms = self._heard_ms = 0.0
         self._retry_ms = FIRST_RETRY_MS
 
     # Called by the game's thread.
 
-    def post(self, payload: bytes, key: tuple[Hashable, ...] | None = None) -> None:
+    def post(self, message: Send, collections: int, place: str | None) -> None:
+        """`place` is the resume token of the place in the room that the game thinks it has."""
+        payload = _Counted(encode(message))
+        payload.collections = collections
         with self.lock:
             if self.ended:
                 raise SessionError(f"cannot send, because the session is over: {self.problem}")
-            if not self._stream.put(payload, key):
+            if message.to is not None and not self._holds(place):  # that id may be a stranger's now
+                self._undelivered.append(PLAIN.unpack(message.data))
+            elif not self._stream.put(payload, _replacement_key(message)):
                 raise OutboxFullError(
                     f"{OUTBOX_BYTES >> 20} MiB of messages are waiting to be sent "
                     f"({self.problem or 'the link is too slow'}): send less, or use latest="
@@ -98,9 +117,12 @@ class Connection:
     def post_inputs(self, payload: bytes, place: str | None) -> None:
         """Inputs mean nothing once the place in the room that they were made for is gone."""
         with self.lock:
-            if self._welcome and self._welcome.resume == place and not self.ended:
+            if self._holds(place) and not self.ended:
                 self._stream.put(payload)  # if there is no room, the server corrects our prediction
         self._plan_flush()
+
+    def _holds(self, place: str | None) -> bool:
+        return self._welcome is not None and self._welcome.resume == place
 
     def _plan_flush(self) -> None:
         if self._running and not self._flush_planned:
@@ -181,18 +203,20 @@ class Connection:
                     self._retry_ms = FIRST_RETRY_MS
             self._hang_up(TRY_AGAIN, reason)
             if self.problem is None:
-                log.info("disconnected: %s", reason)
+                log.warning("%s (retrying)", reason)
                 self.inbox.put(Disconnected(reason, reconnecting=True), self._now())
             self.problem = reason
             self._driver.later(self._retry_ms * self._rng.uniform(0.5, 1.25), self.dial)
             self._retry_ms = min(2 * self._retry_ms, LONGEST_RETRY_MS)
             self.on_news()
 
-    def end(self, reason: str, code: int = GOODBYE) -> None:
+    def end(self, reason: str = CLOSED, code: int = GOODBYE) -> None:
         with self.lock:
             if self.ended:
                 return
             reason = printable(reason, 300)
+            if reason != CLOSED:
+                log.warning("%s", reason)
             self._hang_up(code, reason)
             self.ended, self.problem = True, reason
             self.inbox.put(Disconnected(reason, reconnecting=False), self._now())
@@ -276,11 +300,14 @@ class Connection:
         with self.lock:
             self._flush_planned = False
             if self._running:
-                now = self._now()
-                payloads = self._stream.take(lambda size: self._allowance.spend(size, now))
+                payloads = self._stream.take(self._within_pace)
                 if self._stream.owes_ack and not self.inbox.full:
                     payloads.append(self._ack())
                 self._send(payloads)
+
+    def _within_pace(self, payload: bytes) -> bool:
+        now, collections = self._now(), getattr(payload, "collections", 0)
+        return self._collections.spend(collections, now) and self._bytes.spend(len(payload), now)
 
     def _send(self, payloads: list[bytes]) -> None:
         if self._link and payloads:
@@ -301,17 +328,18 @@ class Connection:
                 self._lose_place(f"no connection for {welcome.grace_ms / 1000:g} s")
 
     def _lose_place(self, reason: str) -> None:
-        undelivered = [PLAIN.unpack(message.data) for message in self.unconfirmed()]
-        self.inbox.put(SessionLost(reason, undelivered), self._now())
+        self._undelivered = [PLAIN.unpack(message.data) for message in self.unconfirmed()]
+        self.inbox.put(SessionLost(reason, self._undelivered), self._now())
+        self._hello.abandon = self._welcome.resume if self._welcome else None
         self._welcome, self._stream = None, Stream(OUTBOX_BYTES)
         self._acked = self.snapshot_seen = 0
         self._knock = secrets.token_urlsafe(16)
 
 
-def replacement_key(message: Send) -> tuple[Hashable, ...] | None:
+def _replacement_key(message: Send) -> tuple[Hashable, ...] | None:
     return None if message.latest is None else (message.to, message.latest)
 
 
 def _replacement_key_of(payload: bytes) -> tuple[Hashable, ...] | None:
     message = decode_from_client(payload)
-    return replacement_key(message) if isinstance(message, Send) else None
+    return _replacement_key(message) if isinstance(message, Send) else None

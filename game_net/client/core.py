@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Raw
 
-from game_net.client.connection import Connection, Driver, replacement_key
+from game_net.client.connection import Connection, Driver
 from game_net.client.events import (
     ClockJump,
     Connected,
@@ -29,9 +29,11 @@ from game_net.netcode.game import Game, Scene
 from game_net.protocol import messages
 from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS, printable
 from game_net.protocol.link import REFUSED
-from game_net.protocol.messages import ProtocolError, encode
+from game_net.protocol.messages import ProtocolError
 from game_net.protocol.rules import rules_of
-from game_net.protocol.values import PLAIN
+from game_net.protocol.values import PLAIN, Codec
+
+FORGOTTEN_FRAMES = 100
 
 
 def make_hello(
@@ -72,6 +74,7 @@ class SessionCore:
         self._arrivals: list[Arrival] = []  # taken from the inbox; the last is next
         self._events: list[Event] = []
         self._last_id = 0
+        self._plays = 0  # since the last update
         self._place: str | None = None  # the resume token of the place that the game knows of
 
     @property
@@ -111,6 +114,7 @@ class SessionCore:
 
     def update(self) -> list[Event]:
         """Call once a frame. Runs the timers that are due, and returns what has happened."""
+        self._plays = 0
         self._catch_up()
         if self._timers.queue and self.synced:
             self._timers.fire(self.server_now())
@@ -153,19 +157,23 @@ class SessionCore:
             raise ValueError(
                 f"latest must be a key such as 'pos', of at most {KEY_CHARS} characters"
             )
-        packed = PLAIN.pack(data)
+        codec = Codec()
+        packed = codec.pack(data)
         if len(packed) > MESSAGE_BYTES:
             raise ValueError(
                 f"the message is {len(packed):,} bytes and the limit is {MESSAGE_BYTES:,}: split it"
             )
         sent_ms = self.server_now() if self._connection.timeline else None
         message = messages.Send(Raw(packed), sent_ms, to, latest)
-        self._connection.post(encode(message), replacement_key(message))
+        self._connection.post(message, codec.collections, self._place)
 
     def play(self, input: Any) -> Scene:
         """Call once a frame, after `update()`, with this frame's input. Returns what to draw."""
         if self.replica is None:
             raise TypeError("play() needs the rules: make the session with game=YourGame")
+        self._plays += 1
+        if self._plays > FORGOTTEN_FRAMES:
+            raise RuntimeError("play() shows nothing new without update(): call both, every frame")
         server_ms = self.server_now() if self.synced else 0.0
         scene = self.replica._play(input, self.id, server_ms, self.clock.now())
         if not scene.players.keys() <= self.names.keys():  # so that `names` covers every one
@@ -182,7 +190,7 @@ class SessionCore:
             if connection.timeline and (jump_ms := connection.timeline.jump()):
                 self._events.append(ClockJump(jump_ms))
                 if self.replica:
-                    self.replica._forget_arrivals()
+                    self.replica._clock_jumped()
             if connection.inbox.waiting:
                 self._arrivals[:0] = reversed(connection.inbox.take())
         while self._arrivals:
@@ -216,7 +224,7 @@ class SessionCore:
             case SessionLost():
                 self._events.append(item)
                 self._events += [Left(id, item.reason) for id in self.names if id != self.id]
-                self.id, self.names = None, {}
+                self.id, self.names, self._last_id = None, {}, 0
                 if self.replica:
                     self.replica._reset()
 

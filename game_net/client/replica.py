@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Raw
 
+from game_net.clock.timeline import STEP_JUMP_MS
 from game_net.netcode.deltas import Table, apply_changes
 from game_net.netcode.effects import run_step
 from game_net.netcode.fixed_step import tick_at
@@ -19,6 +20,7 @@ from game_net.protocol.tables import Entities
 
 HELD_MS = 250.0  # after a longer freeze we do not know what was held, so the rest is neutral
 BLIND_MS = 3000.0  # with no word for this long, predicting on would only mean a bigger snap back
+RESYNC_MS = 4000.0  # the longest that our clock takes to follow a step
 
 
 class Replica:
@@ -42,16 +44,30 @@ class Replica:
         self._snapshot: Snapshot | None = None
         self._table: Table = []
         self._newest: Entities = ({}, {})
-        self._forget_arrivals()
+        self._epoch_ms = 0.0  # the server time of tick 0, by the clock that `server_now()` follows
+        self._epoch_tick: int | None = None  # of the last snapshot that agreed with it
+        self._others: Interpolator[Entities] = Interpolator(self._rules.game.blend)
         self._ahead: dict[int | str, tuple[int, Any]] = {}  # each at a tick
         self._me: Reconciler[Any] | None = None
         self._base_tick = self._tick = 0  # where the reconciler began, and our last input
         self._taps = Taps(self._rules.neutral)
         self._shown = (0.0, 0)  # the last frame's moment, and its newest snapshot
 
-    def _forget_arrivals(self) -> None:
-        """After a jump of the clock, the times at which snapshots seemed to come mean nothing."""
-        self._others: Interpolator[Entities] = Interpolator(self._rules.game.blend)
+    def _clock_jumped(self) -> None:
+        self._epoch_tick = None
+        if self._snapshot:
+            self._follow_epoch(self._snapshot)
+
+    def _follow_epoch(self, snapshot: Snapshot) -> None:
+        """Snapshots show a step of the server's clock before our own clock does, so wait for it."""
+        step_ms = self._rules.step_ms
+        epoch_ms = snapshot.server_ms - snapshot.tick * step_ms
+        if (
+            self._epoch_tick is None
+            or abs(epoch_ms - self._epoch_ms) < STEP_JUMP_MS
+            or (snapshot.tick - self._epoch_tick) * step_ms > RESYNC_MS
+        ):
+            self._epoch_ms, self._epoch_tick = epoch_ms, snapshot.tick
 
     def _take(self, snapshot: Snapshot, arrived_ms: float) -> None:
         rules, game = self._rules, self._rules.game
@@ -64,7 +80,8 @@ class Replica:
         previous, self._snapshot = self._snapshot, snapshot
 
         stamp_ms = snapshot.tick * rules.step_ms
-        self._others.keep(stamp_ms, self._newest, self._game_ms(snapshot, arrived_ms))
+        self._follow_epoch(snapshot)
+        self._others.keep(stamp_ms, self._newest, arrived_ms - self._epoch_ms)
         if game.ahead:
             self._ahead = {
                 key: (getattr(entity, "tick", snapshot.tick), copy_state(entity))
@@ -91,7 +108,7 @@ class Replica:
         values = rules.values_of(input)
         if snapshot is None or player is None:
             return Scene()
-        now_ms = self._game_ms(snapshot, server_ms)
+        now_ms = server_ms - self._epoch_ms  # since the game began
         blind_tick = snapshot.acked_tick + tick_at(BLIND_MS, rules.step_ms)
         tick = min(tick_at(now_ms, rules.step_ms), blind_tick)
         fraction = min(1.0, max(0.0, now_ms / rules.step_ms - tick)) if tick < blind_tick else 0.0
@@ -139,7 +156,3 @@ class Replica:
             entity = advance(entity, to_tick)
         self._ahead[key] = (max(at, tick), entity)
         return rules.game.blend.mix(entity, entity, advance(copy_state(entity), tick + 1), fraction)
-
-    def _game_ms(self, snapshot: Snapshot, server_ms: float) -> float:
-        """A server time as ms since the game began, which no jump of the clock disturbs."""
-        return snapshot.tick * self._rules.step_ms + server_ms - snapshot.server_ms

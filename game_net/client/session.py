@@ -45,6 +45,8 @@ class Session(SessionCore):
     ) -> None:
         self.url = normalise_url(url)
         hello = make_hello(name, token, game, clock_only)
+        if isinstance(clock, int):
+            raise TypeError(f"the port belongs in the URL: Session('{url}:{clock}')")
         clock = LocalClock() if clock is None else clock
         if not callable(getattr(clock, "now", None)):
             raise TypeError(

@@ -121,7 +121,7 @@ class SocketDriver:
     async def _run(self, stopping: asyncio.Event) -> None:
         self._connection.dial()
         await stopping.wait()
-        self._connection.end("the session was closed")
+        self._connection.end()
         if self._dialling:
             self._dialling.cancel()
             await asyncio.wait([self._dialling])
@@ -148,7 +148,6 @@ class SocketDriver:
             uri.host,
             uri.port,
             ssl=tls,
-            happy_eyeballs_delay=0.25,  # Windows takes 2 s to refuse `localhost` over IPv6
         )
         self._wires.add(wire)
         wire.gone.add_done_callback(lambda _: self._wires.discard(wire))
@@ -179,5 +178,6 @@ def _explain(error: Exception) -> DialError:
     elif isinstance(error, ConnectionRefusedError) or str(errno.ECONNREFUSED) in str(error):
         cause = "refused the connection. Check the port, and start the server (`game-net serve`)"
     else:
-        cause = f"cannot be reached ({error}). Check the address, and ws:// against wss://"
+        detail = str(error) or "it hung up"
+        cause = f"cannot be reached ({detail}). Check the address, and ws:// against wss://"
     return DialError(cause, hopeless=False)

@@ -1,6 +1,7 @@
 """Addresses as people type them."""
 
 import ipaddress
+import re
 from urllib.parse import quote, unquote, urlsplit
 
 DEFAULT_PORT = 8765
@@ -12,6 +13,7 @@ def normalise_url(typed: str) -> str:
     if not isinstance(typed, str):
         raise TypeError(f"the URL must be text, such as 'localhost:8765', not {typed!r}")
     text = typed.strip().strip("'\"<>").strip()
+    text = re.sub(r"(?i)^(wss?|https?)(:/|//)(?!/)", r"\1://", text)  # a slip of the finger
     scheme, has_scheme, rest = text.partition("://")
     if not has_scheme:
         scheme, rest = "ws", text

@@ -19,7 +19,7 @@ _COORDINATES = frozenset("xyz")
 
 # What a field's name says of it: an angle's period, one of these, or None for nothing.
 _Rule = float | None
-_SMOOTH, _SWITCH = 0.0, -1.0
+_SMOOTH, _SWITCH, _DEGREES_IF_FLOAT = 0.0, -1.0, -2.0
 
 
 class Blend:
@@ -49,7 +49,8 @@ class Blend:
         self._identity = ("id", *_names(identity))
         self._rules: dict[Any, _Rule] = {
             # Harmless if they hold radians, which never differ by 180.
-            **dict.fromkeys(("angle", "heading", "rotation", "hpr", *_names(degrees)), 360.0),
+            **dict.fromkeys(("angle", "heading", "rotation"), _DEGREES_IF_FLOAT),
+            **dict.fromkeys(("hpr", *_names(degrees)), 360.0),
             **dict.fromkeys(_names(radians), math.tau),
             **dict.fromkeys(_names(smooth), _SMOOTH),
             **dict.fromkeys((SPRITE_GROUPS, *_names(switch)), _SWITCH),
@@ -109,7 +110,10 @@ class Blend:
                     return copy_state(base)
             elif cls not in _NUMBERS or first != last:
                 own_rule = rules.get(name, rule)
-                if own_rule is None and cls is int and name in _float_fields(base.__class__):
+                declared_float = cls is int and name in _float_fields(base.__class__)
+                if own_rule == _DEGREES_IF_FLOAT:
+                    own_rule = 360.0 if declared_float or float in (cls, type(last)) else rule
+                elif own_rule is None and declared_float:
                     own_rule = _SMOOTH
                 if own_rule == _SWITCH:
                     parts[name] = part if name == SPRITE_GROUPS else copy_state(part)

@@ -16,8 +16,8 @@ MARGIN_MS = 2.0  # for the clock's error
 FIRST_GUESS_MS = 100.0  # beyond the first snapshot's age, until a second shows the rate
 OUTAGE_MS = 500.0  # a longer hiccup cannot be hidden, and would slow the game long after it
 GROW_RATE, SHRINK_RATE = 0.25, 0.1  # starving is worse than a little lag, so grow faster
-PAUSE_GAPS = 3  # a longer gap between stamps means that the sender had nothing to say
-GAP_WEIGHT = 0.2
+PAUSE_GAPS = 3.5  # a longer gap between stamps means that the sender had nothing to say
+GAP_WEIGHT, AGE_WEIGHT = 0.2, 0.02  # of each new value in a moving average
 REVIEW_MS = 200.0
 
 
@@ -29,7 +29,7 @@ class AdaptiveDelay:
         self._target_ms = FIRST_GUESS_MS
         self._spans: deque[tuple[float, float, float]] = deque()  # arrival, youngest, oldest
         self._edges: list[tuple[float, int]] = []  # those ages in order; +1 oldest, -1 youngest
-        self._covered_ms = self._usual_gap_ms = 0.0
+        self._covered_ms = self._usual_gap_ms = self._usual_age_ms = 0.0
         self._newest: tuple[float, float] | None = None  # its stamp and arrival
         self._now_ms = self._review_ms = -math.inf
 
@@ -40,12 +40,16 @@ class AdaptiveDelay:
         # A late joiner's first snapshot may be minutes old, which says nothing of the link.
         if previous is None or (not self._spans and previous[1] - previous[0] > age + OUTAGE_MS):
             self.ms = self._target_ms = max(0.0, age) + FIRST_GUESS_MS
+            self._usual_age_ms = age
             return
         gap, wait = stamp_ms - previous[0], now_ms - previous[1]
         usual_gap = self._usual_gap_ms or min(gap, OUTAGE_MS)
-        gap = min(gap, PAUSE_GAPS * usual_gap)
-        self._usual_gap_ms = usual_gap + (gap - usual_gap) * GAP_WEIGHT
-        if 0 < wait < OUTAGE_MS + 2 * usual_gap:
+        pause = PAUSE_GAPS * usual_gap
+        self._usual_gap_ms = usual_gap + (min(gap, pause) - usual_gap) * GAP_WEIGHT
+        # Stamps from a sender who has just woken are far too old. If that lasts, it is the link.
+        extra_age = age - self._usual_age_ms
+        self._usual_age_ms += min(extra_age, OUTAGE_MS) * AGE_WEIGHT
+        if 0 < wait < OUTAGE_MS + 2 * usual_gap and gap < pause and extra_age < OUTAGE_MS:
             self._remember(now_ms, age + gap - wait, age + gap)
             if now_ms >= self._review_ms:
                 self._review_ms = now_ms + min(REVIEW_MS, self._covered_ms)

@@ -29,4 +29,8 @@ def run_step(step: Step[State], state: State, given: Any, dt_s: float, *, muted:
         result = step(state, given, dt_s)
     finally:
         _muted.reset(token)
+    if isinstance(result, bool) and not isinstance(state, bool):
+        raise TypeError(
+            f"a step returns the next state or None, not {result}: use a field for that"
+        )
     return state if result is None else result

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from game_net.netcode.blend import Blend
 
-Axis = Annotated[float, Meta(ge=-1, le=1)]
+Axis = Annotated[int, Meta(ge=-1, le=1)] | Annotated[float, Meta(ge=-1, le=1)]
 """An input field from -1 to 1. The server refuses anything else."""
 
 
@@ -92,7 +92,7 @@ class Game:
         raise NotImplementedError
 
     def leave(self, player: int, /) -> None:
-        """A player has gone for good. Their state is still in `players`."""
+        """A player has gone for good. Their state, if they had one, is still in `players`."""
 
     def act(self, player: int, input: Any, /) -> None:
         """What an input does to the world. It runs once, after the player's `step`."""

@@ -1,6 +1,7 @@
 """Smooth motion from snapshots that arrive unevenly."""
 
 import math
+import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from typing import Generic
@@ -15,6 +16,7 @@ SNAP_GAP_MS, MOST_REACH = 100.0, 3.0  # snapshots further apart in time may be f
 HISTORY_MS = 2000.0  # kept beyond the delay
 MOST_SNAPSHOTS = 1024
 CLOCK_JUMP_MS = 1000.0
+WRONG_CLOCK_MS = 1e12  # as far as `get_ticks()` is behind Unix time
 
 
 def state_at(
@@ -83,5 +85,7 @@ class Interpolator(Generic[State]):
         """The state as of `now_ms - delay_ms`, yours to change; None before the first `add`."""
         if not self._stamps:
             return None
+        if now_ms < self._arrived_ms - WRONG_CLOCK_MS:
+            warnings.warn("sample() takes the server's time, not the local clock's", stacklevel=2)
         self._delay.shown_at(now_ms)
         return state_at(now_ms - self.delay_ms, self._stamps, self._states.__getitem__, self._blend)

@@ -138,5 +138,5 @@ class Reconciler(Generic[State]):
         self.state = state
 
     def _advance(self, state: State, input: Any, *, muted: bool) -> State:
-        # Steps change their argument in place, so each gets a copy.
-        return run_step(self._step, copy_state(state), input, self._dt_s, muted=muted)
+        # Steps change their arguments in place, so each gets copies.
+        return run_step(self._step, copy_state(state), copy_state(input), self._dt_s, muted=muted)

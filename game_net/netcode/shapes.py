@@ -11,7 +11,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 from enum import Enum, auto
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import msgspec
@@ -39,7 +39,7 @@ class Shape(NamedTuple):
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 SPRITE_GROUPS = "_Sprite__g"  # a Sprite's links to the Groups that hold it: not part of its state
 
-_ENGINES = ("pygame", "panda3d", "direct")
+_ENGINE_MODULES = re.compile(r"(pygame|panda3d|direct)\b(?!\.examples)")
 _GEOMETRY = {
     Kind.VECTOR: re.compile(r"Vector[23]|L(Vector|Point|VecBase)[234][fd]"),
     Kind.RECT: re.compile(r"F?Rect"),
@@ -77,8 +77,10 @@ def _work_out(cls: Any) -> Shape:
         return Shape(Kind.SEQUENCE, list, lambda parts, like: deque(parts, like.maxlen))
     if issubclass(cls, msgspec.Struct):
         return Shape(Kind.RECORD, msgspec.structs.asdict, lambda parts, _: cls(**parts))
+    if cls is SimpleNamespace:
+        return Shape(Kind.RECORD, vars, lambda parts, _: cls(**parts))
     for base in cls.__mro__:
-        if base.__module__.partition(".")[0] in _ENGINES and not base.__name__.endswith("Sprite"):
+        if _ENGINE_MODULES.match(base.__module__) and not base.__name__.endswith("Sprite"):
             return _engine_shape(cls, base)
     if cls.__new__ is object.__new__ and cls is not object:
         return _object_shape(cls)
@@ -119,7 +121,9 @@ def _object_shape(cls: type) -> Shape:
 
     def split_slots(value: Any) -> dict[str, Any]:
         state: Any = object.__getstate__(value) or {}
-        return {**(state[0] or {}), **state[1]} if type(state) is tuple else state
+        if type(state) is tuple:  # its __dict__, if it has one, and its slots
+            state = state[0] | state[1] if state[0] else state[1]
+        return state  # type: ignore[no-any-return]
 
     def build_with_slots(parts: dict[str, Any], _: Any) -> Any:
         value: Any = new(cls)

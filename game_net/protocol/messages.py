@@ -35,6 +35,7 @@ class Hello(_Message, tag=0):
     received: Count = 0
     clock_only: bool = False
     knock: Key | None = None
+    abandon: str | None = None
 
 
 class Welcome(_Message, tag=1):

@@ -9,6 +9,7 @@ from enum import Enum
 from typing import Any
 
 import msgspec
+import msgspec.inspect
 from msgspec import Raw
 
 from game_net.netcode.deltas import Change
@@ -37,6 +38,11 @@ class Rules:
         row: Any = tuple[tuple(hints[name] for name in self._input_names)]  # type: ignore[misc]
         self._inputs = msgspec.msgpack.Decoder(list[row], strict=False, dec_hook=_vector_from)
         self.encode_inputs = msgspec.msgpack.Encoder(enc_hook=_vector_as_list).encode
+        self._self_checking = all(_is_bounded(msgspec.inspect.type_info(h)) for h in hints.values())
+        kinds = [p.kind for p in inspect.signature(game.Input).parameters.values()]
+        self._positional = inspect.Parameter.KEYWORD_ONLY not in kinds
+        idle = [getattr(game.Input(), name) for name in self._input_names]
+        self._numeric = [index for index, value in enumerate(idle) if type(value) in (int, float)]
         self.neutral = self.values_of(game.Input())
 
         fields = [(cls.__name__, *declared_fields(cls)) for cls in classes]
@@ -49,6 +55,9 @@ class Rules:
         if not isinstance(input, self.game.Input):
             raise TypeError(f"the input must be a {self.game.Input.__name__}, not {input!r}")
         values = [getattr(input, name) for name in self._input_names]
+        for index in self._numeric:  # `dx=held[K_RIGHT]` is a number to anyone who writes it
+            if type(values[index]) is bool:
+                values[index] = int(values[index])
         try:
             return self.decode_inputs(self.encode_inputs([values]))[0]
         except ProtocolError as error:
@@ -58,12 +67,14 @@ class Rules:
             raise ValueError(f"{input!r} is not valid: {cause}") from None
 
     def input_from(self, values: Values) -> Any:
+        if self._positional:
+            return self.game.Input(*values)
         return self.game.Input(**dict(zip(self._input_names, values, strict=True)))
 
     def decode_inputs(self, packed: bytes | Raw) -> list[Values]:
         rows: list[Values] = decode_with(self._inputs, packed)
         try:
-            if all(map(_is_tame, rows)):
+            if self._self_checking or all(map(_is_tame, rows)):
                 return rows
         except RecursionError:
             raise ProtocolError("an input is nested too deeply") from None
@@ -87,7 +98,9 @@ def _check(game: type[Game]) -> None:
         raise TypeError(f"game must be a subclass of game_net.Game, not {game!r}")
     name = game.__name__
     if not declared_fields(getattr(game, "Input", object)):
-        raise TypeError(f"{name}.Input must be a dataclass or Struct with at least one field")
+        raise TypeError(
+            f"{name}.Input must be a dataclass or Struct with typed fields, as in dx: int = 0"
+        )
     try:
         game.Input()
     except TypeError:
@@ -105,8 +118,8 @@ def _check(game: type[Game]) -> None:
                 f"{name}.{hook} takes three arguments and no self, because clients run it too: "
                 "make it a @staticmethod"
             ) from None
-    if not (0 < game.snapshot_hz <= game.step_hz <= 240 and 0 < game.precision < math.inf):
-        raise ValueError(f"{name} needs 0 < snapshot_hz <= step_hz <= 240, and a precision above 0")
+    if not (0 < game.step_hz <= 240 and game.snapshot_hz > 0 and 0 < game.precision < math.inf):
+        raise ValueError(f"{name} needs a step_hz up to 240, and snapshot_hz and precision above 0")
 
 
 def _with_annotated(classes: Iterable[Any]) -> list[type]:
@@ -143,6 +156,15 @@ def _vector_from(cls: type, parts: Any) -> Any:
     if SHAPES[cls].kind is not Kind.VECTOR:
         raise TypeError(f"an input cannot hold a {cls.__name__}")
     return cls(*map(float, parts))
+
+
+def _is_bounded(info: Any) -> bool:
+    """Whether decoding a field of this type already rules out NaN and huge numbers."""
+    if isinstance(info, msgspec.inspect.UnionType):
+        return all(map(_is_bounded, info.types))
+    if isinstance(info, msgspec.inspect.FloatType | msgspec.inspect.IntType):
+        return info.ge is not None and info.le is not None
+    return isinstance(info, msgspec.inspect.BoolType | msgspec.inspect.NoneType)
 
 
 def _is_tame(value: Any) -> bool:

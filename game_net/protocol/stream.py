@@ -46,11 +46,11 @@ class Stream:
         self._waiting_bytes += growth
         return True
 
-    def take(self, allowed: Callable[[int], bool] | None = None) -> list[bytes]:
-        """What may be sent now. `allowed` is asked about the size of each message."""
+    def take(self, allowed: Callable[[bytes], bool] | None = None) -> list[bytes]:
+        """What may be sent now. `allowed` is asked about each message."""
         taken = []
         while self._waiting and self._unacked_bytes < WINDOW_BYTES:
-            if allowed and not allowed(len(next(iter(self._waiting.values())))):
+            if allowed and not allowed(next(iter(self._waiting.values()))):
                 break
             _, payload = self._waiting.popitem(last=False)
             self._waiting_bytes -= weight(payload)

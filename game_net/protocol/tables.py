@@ -7,7 +7,7 @@ from typing import Any
 
 from game_net.netcode.deltas import FIXED, INT, PACKED, SCALAR, Group, Key, Lane, Layout, Table
 from game_net.netcode.shapes import SCALARS, SHAPES, Kind, geometry_kind
-from game_net.protocol.values import Codec, build_geometry
+from game_net.protocol.values import Codec, build_geometry, sendable_fields
 
 Entities = tuple[dict[tuple[int, int], Any], dict[int | str, Any]]
 """The players, by id and life, and the world."""
@@ -77,6 +77,8 @@ class Tables:
         kind, split, _ = SHAPES[cls]
         if kind is Kind.RECORD or cls is dict:
             rows = list(map(split, column))
+            if cls is not dict and sendable_fields(column[0], rows[0]) is not rows[0]:
+                rows = list(map(sendable_fields, column, rows))
             names = tuple(rows[0])
             if set(map(tuple, rows)) == {names} and set(map(type, names)) == {str}:
                 name = "dict" if cls is dict else self._codec.name_of(cls)

@@ -6,6 +6,7 @@ vector, or one of the classes that a game has declared. Nothing else is ever bui
 
 import numbers
 import sys
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -15,7 +16,14 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from game_net.netcode.shapes import SCALARS, SHAPES, Kind, declared_fields, geometry_kind
+from game_net.netcode.shapes import (
+    SCALARS,
+    SHAPES,
+    SPRITE_GROUPS,
+    Kind,
+    declared_fields,
+    geometry_kind,
+)
 from game_net.protocol.limits import NESTING
 from game_net.protocol.messages import ProtocolError, decode_with
 
@@ -54,7 +62,8 @@ class Codec:
     """
 
     def __init__(self, classes: Iterable[type] | None = None) -> None:
-        self.collections_read = 0
+        self.collections = 0
+        """How many lists, dicts and the like it has packed and unpacked."""
         self._strict = classes is not None
         self._classes = {cls.__name__: cls for cls in classes or ()}
         self._fields = {cls: tuple(declared_fields(cls)) for cls in self._classes.values()}
@@ -69,7 +78,7 @@ class Codec:
         lowered = decode_with(_decoder, packed)
         try:
             return self._lift(lowered, NESTING)
-        except (TypeError, ValueError, LookupError, AttributeError) as error:
+        except (TypeError, ValueError, LookupError, AttributeError, OverflowError) as error:
             raise ProtocolError(f"malformed data: {error}") from None
 
     def name_of(self, cls: type) -> str:
@@ -91,14 +100,21 @@ class Codec:
         if kind is Kind.VECTOR or kind is Kind.RECT or kind is Kind.QUATERNION:
             head, items = [_label(cls.__name__)], value
         elif kind is Kind.RECORD and self._strict:
-            name, parts = self.name_of(cls), split(value)
+            name, parts = self.name_of(cls), sendable_fields(value, split(value))
             if tuple(parts) != self._fields[cls]:
                 return [_label(name, _FIELDS), self._lower(parts, depth)]
             head, items = [_label(name)], parts.values()
+        elif isinstance(value, tuple):
+            head, items = [_label("tuple")], value
         elif kind is Kind.MAPPING or (kind is Kind.RECORD and declared_fields(cls)):
             return self._lower_fields(split(value), depth)
-        elif cls in _COLLECTIONS.values():
-            head, items = [_label(cls.__name__)], value
+        elif cls is set or cls is frozenset:
+            head, items = (
+                [_label(cls.__name__)],
+                [_hashable_on_arrival(x, self._strict) for x in value],
+            )
+        elif cls is deque:
+            head, items = [_label("deque")], [value.maxlen, *value]
         elif kind is Kind.SEQUENCE:
             head, items = [], value
         elif isinstance(value, Enum) and self._strict:
@@ -107,16 +123,16 @@ class Codec:
             return self._lower(_simplified(value), depth)
         if depth == 0:
             raise ValueError(_TOO_DEEP)
+        self.collections += 1
         return head + [x if type(x) in SCALARS else self._lower(x, depth - 1) for x in items]
 
     def _lower_fields(self, parts: dict[Any, Any], depth: int) -> dict[Any, Any]:
         if depth == 0:
             raise ValueError(_TOO_DEEP)
+        self.collections += 1
         lowered = {}
         for key, part in parts.items():
-            plain = self._lower(key, depth - 1)
-            if type(plain) is dict:
-                raise TypeError(f"cannot send a {type(key).__name__} as a dict key")
+            plain = self._lower(_hashable_on_arrival(key, self._strict), depth - 1)
             lowered[_Key(plain) if type(plain) is list else plain] = self._lower(part, depth - 1)
         return lowered
 
@@ -126,7 +142,7 @@ class Codec:
             return value
         if depth == 0:
             raise ValueError(_TOO_DEEP)
-        self.collections_read += 1
+        self.collections += 1
         if cls is dict:
             return {
                 self._lift(key, depth - 1, True): self._lift(part, depth - 1)
@@ -151,6 +167,8 @@ class Codec:
             if issubclass(cls, Enum):
                 return cls(items[0])
             return SHAPES[cls].build(dict(zip(self._fields[cls], items, strict=True)), None)
+        if name == "deque" and not hashed:
+            return deque(items[1:], items[0])
         if geometry_kind(name):
             return tuple(items) if hashed else build_geometry(name, items)
         return (_COLLECTIONS.get(name) or self.class_named(name))(items)
@@ -163,6 +181,32 @@ def build_geometry(name: str, items: Sequence[Any]) -> Any:
         return getattr(engine, name)(*items)
     except (AttributeError, TypeError, ValueError, OverflowError):
         return tuple(items)
+
+
+def sendable_fields(record: Any, fields: dict[str, Any]) -> dict[str, Any]:
+    """A Sprite travels without its Groups. An image cannot travel at all."""
+    if SCALARS.issuperset(map(type, fields.values())):
+        return fields
+    if SPRITE_GROUPS in fields:
+        fields = {**fields, SPRITE_GROUPS: type(fields[SPRITE_GROUPS])()}
+    for name, part in fields.items():
+        cls = type(part)
+        if SHAPES[cls].kind is Kind.SHARED and cls not in SCALARS and not isinstance(part, Enum):
+            raise TypeError(
+                f"cannot send {type(record).__name__}.{name.split('__')[-1]}, a {cls.__name__}: "
+                "make it a class attribute or a property, so that each side uses its own"
+            )
+    return fields
+
+
+def _hashable_on_arrival(value: Any, records_survive: bool) -> Any:
+    """A dict key or an item of a set, checked: a record that arrived as a dict could not be one."""
+    if isinstance(value, tuple):
+        for item in value:
+            _hashable_on_arrival(item, records_survive)
+    elif SHAPES[type(value)].kind is Kind.RECORD and not records_survive:
+        raise TypeError(f"cannot send a {type(value).__name__} as a dict key or in a set")
+    return value
 
 
 def _simplified(value: Any) -> Any:

@@ -72,6 +72,8 @@ class Hub:
         if room_name in self.rooms and (member := self.rooms[room_name].who_knocked(hello.knock)):
             return self._take_back(member, 0), False  # our first welcome never arrived
 
+        if ghost := self.members.get(hello.abandon or ""):  # the client gave up before we did
+            self.dismiss(ghost, "lost their connection")
         name = printable(hello.name)
         self._check_access(hello.token, name, room_name)
         if len(self.members) >= self.limits.connections:

@@ -3,7 +3,7 @@
 import logging
 from typing import TYPE_CHECKING
 
-from game_net.protocol.limits import Allowance, printable
+from game_net.protocol.limits import BYTES_TAKEN, COLLECTIONS_TAKEN, Allowance, printable
 from game_net.protocol.link import GOING_AWAY, GOODBYE, REFUSED, TRY_AGAIN, Link
 from game_net.protocol.messages import (
     VERSION,
@@ -38,8 +38,8 @@ class Peer:
         self._hub, self._room_name = hub, room_name
         self._link: Link | None = link
         self._opened_ms = self._heard_ms = self._ponged_ms = hub.steady()
-        self._allowance = Allowance.for_receiving(self._opened_ms)
-        self._codec, self._decoding = Codec(), Allowance.for_decoding(self._opened_ms)
+        self._allowance = Allowance(BYTES_TAKEN, self._opened_ms)
+        self._codec, self._decoding = Codec(), Allowance(COLLECTIONS_TAKEN, self._opened_ms)
 
     def received(self, payloads: list[bytes], at_ms: float) -> None:
         now = self._heard_ms = self._hub.steady()
@@ -122,9 +122,9 @@ class Peer:
             member.stream.count_received(payload)
             match.take_inputs(member, message)
         elif isinstance(message, Send):
-            self._codec.collections_read = 0
+            self._codec.collections = 0
             self._codec.unpack(message.data)  # what passes here cannot upset a receiver
-            self._charge_for_decoding(self._codec.collections_read)
+            self._charge_for_decoding(self._codec.collections)
             member.stream.count_received(payload)
             member.room.relay(member, message)
         elif isinstance(message, Ack):

@@ -43,8 +43,12 @@ class Server:
         origins: Iterable[str] = (),
         limits: Limits | None = None,
     ) -> None:
-        if not 0 <= port <= 65535:
-            raise ValueError(f"the port must be from 0 to 65535, not {port}")
+        if not isinstance(host, str):
+            raise TypeError(
+                f"the first argument is the host: write port=... or game=... for {host!r}"
+            )
+        if not (isinstance(port, int) and 0 <= port <= 65535):
+            raise ValueError(f"the port must be a number from 0 to 65535, not {port!r}")
         self.host, self.port = host.strip().strip("[]"), port
         self.now = now or SteadyClock(time.time() * 1000).now
         self._policy = Policy(game, token, authenticate, limits or Limits())
@@ -57,6 +61,8 @@ class Server:
     @property
     def url(self) -> str:
         """What to give `Session`."""
+        if not self.port:
+            raise RuntimeError("the server has no port yet: call start(), or use `with Server()`")
         host = _name_on_network() if self.host in ("0.0.0.0", "::", "") else self.host
         return f"ws{'s' if self._ssl else ''}://{f'[{host}]' if ':' in host else host}:{self.port}"
 

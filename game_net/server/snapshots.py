@@ -13,14 +13,14 @@ from game_net.server.seat import Seat
 
 def send_snapshots(game: Game, rules: Rules, seats: dict[int, Seat]) -> None:
     stamp_ms = game.tick * rules.step_ms
-    entities = _entities(game, seats, stamp_ms)
+    entities = _entities(game, seats)
     sees_all = type(game).visible is Game.visible
     table: Table = rules.tables.tabulate(entities) if sees_all else []
     encoded: dict[int, tuple[Table, Raw]] = {}  # by the id of a baseline, which it keeps alive
 
     for player, seat in seats.items():
         peer, sent = seat.member.peer, seat.sent
-        if peer is None or not sent.has_room(game.snapshot_hz):
+        if peer is None or not sent.has_room(min(game.snapshot_hz, game.step_hz)):
             continue
         if not sees_all:
             own = (player, seat.life)
@@ -38,13 +38,13 @@ def send_snapshots(game: Game, rules: Rules, seats: dict[int, Seat]) -> None:
         )
 
 
-def _entities(game: Game, seats: dict[int, Seat], stamp_ms: float) -> dict[Key, Any]:
+def _entities(game: Game, seats: dict[int, Seat]) -> dict[Key, Any]:
     if not {int, str}.issuperset(map(type, game.world)):
         raise TypeError("the keys of `world` must be ints or strings")
     if not game.players.keys() <= seats.keys():
         raise TypeError("`players` is for connected players: put bots and the like in `world`")
     entities: dict[Key, Any] = {
-        (player, seats[player].life): seats[player].trail.shown(stamp_ms, state, game.blend)
+        (player, seats[player].life): seats[player].trail.shown(game.tick, state)
         for player, state in game.players.items()
     }
     entities.update(game.world.items())

@@ -123,7 +123,8 @@ class SimulatedClient(SessionCore):
 
     def close(self) -> None:
         self._closed = True
-        self._connection.end("the session was closed")
+        self._connection.ask_for_ack()  # which sends what is waiting
+        self._connection.end()
 
     def _frame(self) -> None:
         if self._closed:

@@ -218,3 +218,37 @@ def test_retries_back_off_with_jitter():
     assert 10 < len(dials) < 22
     assert len({round(b - a) for a, b in zip(dials[-5:], dials[-4:], strict=False)}) == 4
     assert len(of_type(Disconnected, a.events)) == 1
+
+
+def test_a_backlog_of_many_small_lists_is_paced_and_not_refused():
+    stepper, a, b = room_of(2, "lan")
+    for _ in range(9):
+        a.send([[]] * 100_000)
+    b.fps = 0
+    stepper.run(12_000)
+    assert (a.connected, len(b._connection.inbox.waiting)) == (True, 9)
+
+
+def test_a_player_who_gave_up_first_is_not_blocked_by_their_own_ghost():
+    stepper, a, b = room_of(2, limits=Limits(players=2, grace_s=10))
+    a.stall(11_000)
+    a._network.sockets[0].cut()
+    stepper.run(14_000)
+    assert (a.connected, a.players, b.players) == (True, [2, 3], [2, 3])
+
+
+def test_a_private_message_never_reaches_whoever_has_that_id_after_a_restart():
+    stepper, a, b = room_of(2)
+    a.fps = 0
+    b.close(), stepper.start_server(), stepper.run(1000)
+    stranger = stepper.connect()
+    stepper.run(500)
+    a.send("secret", to=2), stepper.run(500)
+    assert (stranger.id, heard(stranger)) == (2, [])
+    assert of_type(SessionLost, a.update())[0].undelivered == ["secret"]
+
+
+def test_a_failure_is_logged_once_for_a_game_that_reads_no_events(caplog):
+    stepper = Stepper()
+    stepper.stop_server(), stepper.connect(), stepper.run(5000)
+    assert caplog.messages == ["the connection was refused (retrying)"]

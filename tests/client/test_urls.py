@@ -7,6 +7,7 @@ from game_net.client.urls import normalise_url
     ("typed", "meant"),
     [
         ("localhost:8765", "ws://localhost:8765"),
+        ("ws:/localhost:9", "ws://localhost:9"),
         ("localhost", "ws://localhost:8765"),
         ("  WS://LocalHost : 9/Room/ \n", "ws://localhost:9/Room"),
         ("http://10.0.0.2:80/", "ws://10.0.0.2:80"),

@@ -116,3 +116,18 @@ def test_it_has_nothing_to_give_at_first_and_refuses_nan():
     assert Interpolator().sample(0) is None
     with pytest.raises(ValueError, match="finite"):
         Interpolator().add(math.nan, 0.0, 0)
+
+
+def test_stale_stamps_from_a_sender_who_slept_do_not_slow_the_game_afterwards():
+    other, _ = watch(Link(10), 2)
+    for stamp in range(2000, 3000, 50):
+        other.add(stamp, 0.0, stamp + 3010)
+    watch(Link(10), 4, other, start_ms=6000)
+    assert other.delay_ms < 70
+
+
+def test_sampling_with_the_local_clock_is_pointed_out():
+    other = Interpolator()
+    other.add(1.8e12, 0.0, 1.8e12)
+    with pytest.warns(UserWarning, match="server's time"):
+        other.sample(5000)

@@ -154,3 +154,20 @@ def test_a_tap_of_one_frame_counts_once_however_many_steps_each_frame_owes(owed,
     steps = [s for n, count in enumerate([*owed, 1]) for s in taps.spread((n == tapped,), count)]
     assert steps.count((True,)) == 1
     assert len(steps) == sum(owed) + 1
+
+
+def test_a_step_may_change_its_input_too():
+    def step(pos, velocity, dt):
+        velocity *= 4
+        pos += velocity
+
+    me = Reconciler(step, pygame.Vector2())
+    for now in range(3):
+        me.predict(pygame.Vector2(1, 0), now)
+    me.reconcile(pygame.Vector2(5, 0), 0, acked=1)
+    assert me.state.x == 13
+
+
+def test_a_step_that_returns_a_flag_is_an_error():
+    with pytest.raises(TypeError, match="not True"):
+        Reconciler(lambda *_: True, {}).predict(0, 0)

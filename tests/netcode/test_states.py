@@ -3,6 +3,7 @@ import math
 import random
 from collections import defaultdict, deque
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import msgspec
@@ -122,6 +123,8 @@ def test_a_state_that_refers_to_itself_is_a_clear_error():
         (pygame.Rect(0, 0, 4, 4), pygame.Rect(10, 6, 4, 4), pygame.Rect(5, 3, 4, 4)),
         ({"x": 1.0}, {"x": math.nan}, {"x": 1.0}),
         ({"angle": 1.0}, {"angle": math.inf}, {"angle": 1.0}),
+        ({"rotation": 0}, {"rotation": 1}, {"rotation": 0}),
+        (SimpleNamespace(x=0.0), SimpleNamespace(x=4.0), SimpleNamespace(x=2.0)),
         ({"id": 1, "x": 0.0}, {"id": 2, "x": 8.0}, {"id": 1, "x": 0.0}),
         (
             [{"id": 1, "x": 0.0}, {"id": 2, "x": 50.0}],

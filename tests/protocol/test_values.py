@@ -1,6 +1,7 @@
 import enum
 import sys
-from dataclasses import dataclass
+from collections import deque, namedtuple
+from dataclasses import dataclass, make_dataclass
 
 import msgspec
 import pygame
@@ -122,3 +123,31 @@ def test_what_stands_still_costs_next_to_nothing():
     del world[7]
     world[2000] = Unit(0.5)
     assert len(encode(changes_between(before, tables.tabulate(world)))) < 40
+
+
+def test_named_tuples_and_deques_keep_their_nature():
+    point = namedtuple("Point", "x y")(1, 2)
+    arrived = PLAIN.unpack(PLAIN.pack([{point}, deque([1], maxlen=3)]))
+    assert repr(arrived) == "[{(1, 2)}, deque([1], maxlen=3)]"
+
+
+def test_what_could_not_be_a_key_on_arrival_is_refused_by_the_sender():
+    with pytest.raises(TypeError, match="as a dict key or in a set"):
+        PLAIN.pack({(make_dataclass("Cell", ["x"], frozen=True)(1),)})
+
+
+def test_a_sprite_travels_without_its_groups_and_its_image_is_named():
+    class Ship(pygame.sprite.Sprite):
+        pass
+
+    codec, ship = Codec([Ship]), Ship(pygame.sprite.Group())
+    ship.rect, tables = pygame.Rect(1, 2, 3, 4), Tables(codec, 0.01)
+    for send in (
+        lambda: codec.unpack(codec.pack(ship)),
+        lambda: tables.entities(tables.tabulate({1: ship}))[1][1],
+    ):
+        assert (send().rect, send().groups()) == (ship.rect, [])
+        ship.skin = pygame.Surface((1, 1))
+        with pytest.raises(TypeError, match=r"Ship\.skin, a Surface"):
+            send()
+        del ship.skin

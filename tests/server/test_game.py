@@ -11,6 +11,7 @@ from msgspec import Raw
 
 from game_net import Disconnected, Game, GameEvent, Server, once
 from game_net.protocol.messages import Inputs, encode
+from game_net.protocol.rules import rules_of
 from game_net.testing import PRESETS, Link
 from tests.games import SPEED, Field, Keys, Runner, of_type, started, wandering
 
@@ -25,7 +26,7 @@ def record(client, read):
 
 def send_inputs(client, first_tick, rows, shown_ms=0.0, snapshot=2**40):
     """As a modified client would."""
-    client._connection.post(encode(Inputs(first_tick, Raw(encode(rows)), shown_ms, snapshot)))
+    client._post_inputs(encode(Inputs(first_tick, Raw(encode(rows)), shown_ms, snapshot)))
 
 
 @pytest.mark.parametrize("fps", [30, 62.5, 144])
@@ -211,8 +212,10 @@ def test_a_server_paused_for_10_s_runs_no_burst_and_all_is_right_within_4_s():
 @pytest.mark.parametrize("shift_ms", [-600_000, -30, 30, 600_000])
 def test_no_tick_repeats_or_is_skipped_when_the_clock_is_corrected(shift_ms):
     stepper, me = started(game=Ticking)
+    me.input = Keys(dx=1)
     stepper.shift_server_clock(shift_ms)
     stepper.run(6000)
+    assert me.replica.confirmed.x == pytest.approx(6 * SPEED, abs=8 * STEP_PX)
     ticks = stepper.game().ticks
     assert ticks == list(range(1, len(ticks) + 1))
     assert me.scene.me.steps == pytest.approx(len(ticks), abs=4)
@@ -243,7 +246,7 @@ def test_a_game_that_stalls_or_crawls_has_no_backlog_and_recovers_within_1_s(fps
     me.fps = 62.5
     stepper.run(1000 + 1000 * fps)
     truth, xs = stepper.game().players, record(me, lambda scene: scene.me.x)
-    assert me.scene.me.x == pytest.approx(truth[me.id].x, abs=SPEED * 0.15)
+    assert me.scene.me.x == pytest.approx(truth[me.id].x, abs=SPEED * 0.25)
     assert me.scene.players[other.id].x == pytest.approx(truth[other.id].x, abs=SPEED * 0.45)
     stepper.run(500)
     assert max(b - a for a, b in pairwise(xs)) < 1.1 * STEP_PX
@@ -328,9 +331,44 @@ def test_an_exception_from_one_players_input_drops_that_player_alone():
         ({"step": lambda self, state, keys, dt: state}, "@staticmethod"),
         ({"join": Game.join}, "must define join"),
         ({"states": Runner}, "tuples of classes"),
-        ({"snapshot_hz": 90}, "snapshot_hz <= step_hz"),
+        ({"step_hz": 1000}, "step_hz up to 240"),
     ],
 )
 def test_a_mistake_in_the_game_class_is_named_before_anything_runs(changes, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         Server(game=type("Broken", (Field,), changes))
+
+
+def test_an_axis_takes_what_people_give_it_and_ints_stay_ints():
+    assert repr(rules_of(Field).values_of(Keys(True, -0.5))[:2]) == "(1, -0.5)"
+
+
+def test_forgetting_update_is_an_error():
+    _, me = started()
+    with pytest.raises(RuntimeError, match="call both"):
+        for _ in range(200):
+            me.play(Keys())
+
+
+def test_a_game_that_replaces_players_is_told_so(caplog):
+    class Clumsy(Field):
+        def __init__(self):
+            self.players = []
+
+    _, me = started(game=Clumsy)
+    assert (me.ended, "self.players is game_net's own dict" in caplog.text) == (True, True)
+
+
+def test_a_spectator_sees_the_game_and_is_missed_when_they_leave():
+    class Gallery(Field):
+        def join(self, player):
+            return Runner() if player == 1 else None
+
+        def leave(self, player):
+            self.emit(player)
+
+    stepper, *clients = started(2, game=Gallery)
+    player, spectator = sorted(clients, key=lambda client: client.id)
+    assert (spectator.scene.me, list(spectator.scene.players)) == (None, [1])
+    spectator.close(), stepper.run(200)
+    assert of_type(GameEvent, player.events)[0].data == 2

@@ -60,7 +60,7 @@ def reason_for_closing(url, frames):
         ([HELLO, b"\x92\x05" + b"\x91" * 200_000 + b"\0"], "nested too deeply"),
         ([HELLO, encode([5, bytes(2_000_000)])], "exceeds limit"),
         ([HELLO, *[encode([4, 0])] * 60_000], "rate limit"),
-        ([HELLO, *[encode([5, [[]] * 50_000, None, 99])] * 60], "lists and dicts a second"),
+        ([HELLO, *[encode([5, [[]] * 50_000, None, 99])] * 90], "lists and dicts a second"),
         ([HELLO, *(encode([5, bytes(9999), None, None, str(n)]) for n in range(60))], "reuse keys"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

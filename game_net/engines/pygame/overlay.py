@@ -1,6 +1,8 @@
 """Graphs of a session's health, drawn over a game."""
 
 import math
+import re
+import textwrap
 from collections import deque
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -118,10 +120,10 @@ class _Overlay:
     def _show_status(self, session: SessionCore) -> None:
         if session.connected:
             status = f"connected as player {session.id}, {len(session.players)} in the room"
-        elif session.ended:
-            status = "disconnected"
         else:
-            status = "reconnecting" if session.synced else "connecting"
+            state = "ended" if session.ended else "reconnecting" if session.synced else "connecting"
+            cause = re.sub(r"^wss?://\S+ |\. .*", "", session.problem or "")  # no URL or advice
+            status = textwrap.shorten(f"{state}: {cause}" if cause else state, 52, placeholder="…")
         if status != self._status:
             self._status = status
             self.panel.fill(PANEL, _row_rect(0))
