@@ -42,7 +42,7 @@ def fit_averages(history: History, guess: Curve) -> Curve | None:
 
 
 def symmetry(history: History, guess: Curve) -> float:
-    """How far delays reach below their median, over how far above: 1 for a bell, 0.4 for a queue."""
+    """The delays' reach below their median over that above: 1 for a bell, 0.4 for a queue."""
     below = above = RESOLUTION_MS
     for delays in history.recent_delays(guess):
         delays.sort()

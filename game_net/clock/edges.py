@@ -19,16 +19,16 @@ from game_net.clock.curve import Curve, Regression, Row
 from game_net.clock.history import RESOLUTION_MS, Cell
 
 USUAL_SOFTNESS = 1.4  # between one queue and two
-USUAL_SOFTNESS_CELLS = 32  # it takes about this many cells to know better
+USUAL_SOFTNESS_CELLS = 64  # quartiles are noisy: it takes about this many cells to know better
 MOST_SOFTNESS = 3.0  # beyond this there is no edge to speak of, and averages take over
 FLOOR_DEPTH = 0.8  # below the fastest packet, in clearances: 0.7 to 0.9 is the median at 1 to 3
 CUSHION = 0.5  # the floor's place is uncertain, so it repels packets from about a clearance away
-SCALE_QUANTILE = 0.6  # high for steadiness, yet low enough to ignore a third of the cells
+SCALE_QUANTILE = 2 / 3  # high for steadiness, yet low enough to ignore a third of the cells
 CONGESTED = 5.0  # a cell this surprising (one in e⁵) met a standing queue, and says nothing
 LONE_GAP = 2.5  # times the spread of the next eight: more than chance puts below the second fastest
 ENOUGH_CELLS = 8  # to take quartiles, or to call one of them an outlier
-ALIKE_TRIPS = 60  # until a path has about this many, its two directions are presumed alike
-STALENESS = 1e-5  # a path's say in the offset fades as if its floor rose by 10 ppm
+ALIKE_TRIPS = 100  # until a path has about this many, its two directions are presumed alike
+STALENESS = 3e-6  # 0.1 ms in 30 s, so that of two paths as fast as each other the newer is trusted
 DISSENT = 10.0  # as in Student's t: a path loses its say from about 3 deviations out
 
 Point = tuple[float, int, float, float]

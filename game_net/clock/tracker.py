@@ -10,6 +10,7 @@ from game_net.clock.history import RESOLUTION_MS, History, Trip, lowest_rtt
 from game_net.clock.sample import ClockSample
 
 FIT_EVERY = 16  # samples; those that set no record change little, and a fit is dear
+CLOSE_DEVIATIONS = 4.0  # a trip further than this above an edge hardly pulls on it
 FIT_EVERY_MS = 20_000.0  # when pings are rare, each matters and time is no object
 
 USUAL_BEND = 0.004 * PPM_PER_S  # a room's temperature moves the drift by 1 ppm in four minutes
@@ -61,11 +62,15 @@ class Tracker:
     def _fit_is_due(self, trip: Trip) -> bool:
         curve, _, fastest_up, fastest_down = self._edges
         since = trip.at - curve.at
+        # A trip close to an edge moves it too. Links with no jitter would be close every time.
+        close = CLOSE_DEVIATIONS * math.sqrt(curve.variance) - RESOLUTION_MS
+        if self._unfitted < FIT_EVERY / 4:
+            close = -RESOLUTION_MS
         return (
             self._unfitted >= min(FIT_EVERY, self._count / FIT_EVERY)
             or since > FIT_EVERY_MS
-            or trip.up - curve.drift * since < fastest_up - RESOLUTION_MS
-            or trip.down + curve.drift * since < fastest_down - RESOLUTION_MS
+            or trip.up - curve.drift * since < fastest_up + close
+            or trip.down + curve.drift * since < fastest_down + close
         )
 
     def _fit(self) -> None:
@@ -92,7 +97,8 @@ class Tracker:
 
 
 def _window_ms(curve: Curve) -> float:
-    """The span over which a changing bend would put a parabola out by as much as noise does."""
+    """The span over which a changing bend would put a parabola out by half of what noise does."""
     bend_per_ms = max(USUAL_BEND, abs(curve.bend)) / BEND_LASTS_MS
     # The best parabola misses the end of `bend_per_ms * t³ / 6` by `bend_per_ms * span³ / 120`.
-    return min(math.cbrt(120 * math.sqrt(curve.variance) / bend_per_ms), LONGEST_WINDOW_MS)
+    miss = math.sqrt(curve.variance) / 2
+    return min(math.cbrt(120 * miss / bend_per_ms), LONGEST_WINDOW_MS)
