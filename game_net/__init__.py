@@ -1,8 +1,8 @@
 """Take a pygame game online: a shared clock, instant local movement and smooth remote players."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # as `typing` has it, without the time that importing that takes
 if TYPE_CHECKING:
     from game_net.client.events import (
         ClockJump,
@@ -63,7 +63,7 @@ __all__ = [
 
 if not TYPE_CHECKING:  # a type checker must still catch misspelt names
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         for home, names in _HOMES.items():
             if name in names.split():
                 globals()[name] = getattr(import_module(f"game_net.{home}"), name)

@@ -73,7 +73,7 @@ class Sidebar:
         self._heading("NETWORK")
         for label, value in {
             "Offset": f"{sync.offset_ms:+,.1f} ms",
-            "RTT (lowest lately)": f"{sync.rtt_ms:.1f} ms",
+            "RTT now / lowest": f"{self._session.ping_ms:.0f} / {sync.rtt_ms:.1f} ms",
             "Jitter": f"{sync.jitter_ms:.1f} ms",
             "Hits seen / confirmed": f"{effects.hits_seen} / {effects.hits_confirmed}",
         }.items():

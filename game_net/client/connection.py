@@ -77,7 +77,7 @@ class Connection:
         self.ended = False
         self.snapshot_seen = 0
         self.bytes_in = self.bytes_out = 0
-        self.awaits_pong = False
+        self.awaits_pong = self.has_new_sample = False
         self.on_news: Callable[[], None] = lambda: None
         """Called when the connection comes, goes or has a message confirmed."""
 
@@ -256,7 +256,7 @@ class Connection:
     def _handle(self, payload: bytes, at_ms: float) -> None:
         message = decode_from_server(payload)
         if isinstance(message, Pong):
-            self.awaits_pong = False
+            self.awaits_pong, self.has_new_sample = False, True
             self.pinger.pong(
                 message.number, message.received_ms, message.replied_ms, arrived_ms=at_ms
             )

@@ -115,7 +115,8 @@ class SessionCore:
     def update(self) -> list[Event]:
         """Call once a frame. Runs the timers that are due, and returns what has happened."""
         self._plays = 0
-        self._catch_up()
+        if self._connection.has_new_sample or self._connection.inbox.waiting or self._arrivals:
+            self._catch_up()
         if self._timers.queue and self.synced:
             self._timers.fire(self.server_now())
         events, self._events = self._events, []
@@ -187,6 +188,7 @@ class SessionCore:
         """Turn what has arrived into events. If game code raises here, the rest keeps its turn."""
         connection = self._connection
         with connection.lock:
+            connection.has_new_sample = False
             if connection.timeline and (jump_ms := connection.timeline.jump()):
                 self._events.append(ClockJump(jump_ms))
                 if self.replica:

@@ -5,9 +5,9 @@ from random import Random
 from game_net.clock.sample import ClockSample
 from game_net.clock.sync import ClockSync
 
-BURST_PINGS = 16  # enough to have met a fast packet in each direction
-BURST_GAP_MS = 80.0
-GAP_MS = 250.0
+# The estimate improves with each fast packet that it meets, so pings start in a burst and ease off.
+BURST_GAP_MS, GAP_MS = 80.0, 250.0
+EASING_MS = 2.5  # a ping: the burst lasts 2.5 s, and the full gap is reached after 14 s
 UNEVENNESS = 0.4  # even gaps would lock on to the frame rate or a radio's schedule
 MOST_UNANSWERED = 64
 
@@ -30,15 +30,15 @@ class Pinger:
         self._rng = rng or Random()
         self._unanswered: dict[int, float] = {}
         self._number = 0
-        self._burst_left = BURST_PINGS
+        self._since_burst = 0
 
     def poll(self) -> int | None:
         """The number of a ping to send right now, or None if none is due."""
         now = self.sync.local_now()
         if now < self.next_ms:
             return None
-        self._burst_left -= 1
-        gap = BURST_GAP_MS if self._burst_left > 0 else GAP_MS
+        self._since_burst += 1
+        gap = min(max(BURST_GAP_MS, self._since_burst * EASING_MS), GAP_MS)
         self.next_ms = now + gap * self._rng.uniform(1 - UNEVENNESS, 1 + UNEVENNESS)
         self._number += 1
         self._unanswered[self._number] = now
@@ -69,12 +69,12 @@ class Pinger:
             return False
         self.ping_ms = max(0.0, arrived - sent - (replied - received_ms))
         if self.sync.in_doubt or self.sync.steps != steps:
-            self._burst_left = BURST_PINGS
+            self._since_burst = 0
             self.next_ms = min(self.next_ms, arrived + BURST_GAP_MS)
         return True
 
     def restart(self) -> None:
         """Begin again with a burst, as a new connection should."""
         self._unanswered.clear()
-        self._burst_left = BURST_PINGS
+        self._since_burst = 0
         self.next_ms = self.sync.local_now()

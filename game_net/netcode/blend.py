@@ -6,20 +6,19 @@ as `end` it extrapolates, and with a prediction as `base` it adds what is left o
 """
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from game_net.netcode.shapes import SHAPES, SPRITE_GROUPS, Kind, Shape, declared_fields
+from game_net.netcode.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind, declared_fields
 from game_net.netcode.states import State, copy_state
 
 _NUMBERS = frozenset({int, float})
-_NEVER_BLEND = frozenset({type(None), bool, str, bytes})
 _COORDINATES = frozenset("xyz")
 
 # What a field's name says of it: an angle's period, one of these, or None for nothing.
 _Rule = float | None
 _SMOOTH, _SWITCH, _DEGREES_IF_FLOAT = 0.0, -1.0, -2.0
+_Mixer = Callable[[Any, Any, Any, float, float, _Rule], Any]
 
 
 class Blend:
@@ -46,6 +45,7 @@ class Blend:
         if not snap > 0:
             raise ValueError(f"snap must be above 0, not {snap!r}")
         self.snap = snap
+        self._mixers: dict[type, _Mixer] = {}
         self._identity = ("id", *_names(identity))
         self._rules: dict[Any, _Rule] = {
             # Harmless if they hold radians, which never differ by 180.
@@ -66,62 +66,81 @@ class Blend:
 
     def _mix(self, base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule) -> Any:
         cls = type(base)
-        if cls is type(start) is type(end):
-            shape = SHAPES[cls]
-            kind = shape.kind
-            if kind is Kind.RECORD or kind is Kind.MAPPING:
-                return self._mix_fields(shape, base, start, end, amount, snap, rule)
-            if kind is not Kind.SHARED and kind is not Kind.OTHER:
-                parts = self._mix_items(
-                    kind,
-                    shape.split(base),
-                    shape.split(start),
-                    shape.split(end),
-                    amount,
-                    snap,
-                    rule,
-                )
-                return copy_state(base) if parts is None else shape.build(parts, base)
-        if _NUMBERS.issuperset((cls, type(start), type(end))):
+        if cls in _NUMBERS and type(start) in _NUMBERS and type(end) in _NUMBERS:
             mixed = _mix_numbers([base], [start], [end], amount, snap, rule)
             return base if mixed is None else mixed[0]
-        return copy_state(base)
+        if cls is not type(start) or cls is not type(end):
+            return copy_state(base)
+        if cls not in self._mixers:
+            self._mixers[cls] = self._mixer_for(cls)
+        return self._mixers[cls](base, start, end, amount, snap, rule)
 
-    def _mix_fields(
-        self, shape: Shape, base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule
-    ) -> Any:
-        _, split, build = shape
-        starts, ends, rules = split(start), split(end), self._rules
-        for name in self._identity:
-            if starts.get(name) != ends.get(name):
-                return copy_state(base)
+    def _mixer_for(self, cls: type) -> _Mixer:
+        """All that depends only on a value's class is worked out here, once."""
+        kind, split, build = SHAPES[cls]
+        if kind is Kind.RECORD or kind is Kind.MAPPING:
+            return self._field_mixer(cls)
+        if kind is Kind.SHARED or kind is Kind.OTHER:
+            return lambda base, *_: copy_state(base)
 
-        parts = split(base).copy()
-        for name, part in parts.items():
-            cls = type(part)
-            if cls in _NEVER_BLEND:
-                continue
-            first, last = starts.get(name), ends.get(name)
-            if cls is float and type(first) is type(last) is float and name not in rules:
-                change = last - first  # the usual case, kept out of a call
-                if -snap <= change <= snap:
-                    parts[name] = part + change * amount
-                elif name in _COORDINATES:
+        def mix_items(
+            base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule
+        ) -> Any:
+            parts = self._mix_items(kind, split(base), split(start), split(end), amount, snap, rule)
+            return copy_state(base) if parts is None else build(parts, base)
+
+        def mix_vector(
+            base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule
+        ) -> Any:
+            change = end - start
+            if rule or not math.hypot(*change) <= snap:
+                return mix_items(base, start, end, amount, snap, rule)
+            return base + change * amount  # the engine's own arithmetic is the quickest
+
+        return mix_vector if kind is Kind.VECTOR else mix_items
+
+    def _field_mixer(self, cls: type) -> _Mixer:
+        _, split, build = SHAPES[cls]
+        rules, mixers, identity = self._rules, self._mixers, self._identity
+        floats = {name for name, hint in declared_fields(cls).items() if hint in (float, "float")}
+
+        def mix_fields(
+            base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule
+        ) -> Any:
+            starts, ends = split(start), split(end)
+            for name in identity:
+                if name in starts and starts[name] != ends.get(name):
                     return copy_state(base)
-            elif cls not in _NUMBERS or first != last:
+
+            parts = (starts if base is start else split(base)).copy()
+            for name, part in parts.items():
+                kind, first, last = type(part), starts.get(name), ends.get(name)
+                if first is last and kind in SCALARS:
+                    continue
+                if kind is type(first) is type(last) and name not in rules:  # the usual cases
+                    if kind is float and not rule and -snap <= (change := last - first) <= snap:
+                        parts[name] = part + change * amount
+                        continue
+                    if kind in mixers:
+                        parts[name] = mixers[kind](part, first, last, amount, snap, rule)
+                        continue
+                if kind in _NUMBERS and first == last:
+                    continue
+                if name in _COORDINATES and _leaps(first, last, snap):
+                    return copy_state(base)
+
                 own_rule = rules.get(name, rule)
-                declared_float = cls is int and name in _float_fields(base.__class__)
                 if own_rule == _DEGREES_IF_FLOAT:
-                    own_rule = 360.0 if declared_float or float in (cls, type(last)) else rule
-                elif own_rule is None and declared_float:
+                    own_rule = 360.0 if name in floats or float in (kind, type(last)) else rule
+                elif own_rule is None and name in floats:  # even while it holds an int
                     own_rule = _SMOOTH
-                if own_rule == _SWITCH:
-                    parts[name] = part if name == SPRITE_GROUPS else copy_state(part)
-                elif name in _COORDINATES and _leaps(first, last, snap):
-                    return copy_state(base)
-                else:
+                if own_rule != _SWITCH:
                     parts[name] = self._mix(part, first, last, amount, snap, own_rule)
-        return build(parts, base)
+                elif name != SPRITE_GROUPS:
+                    parts[name] = copy_state(part)
+            return build(parts, base)
+
+        return mix_fields
 
     def _mix_items(
         self,
@@ -208,13 +227,6 @@ def _id_of(item: Any) -> int | str | None:
 def _in_order(ids: list[Any], items: list[Any]) -> list[Any]:
     by_id = {_id_of(item): item for item in items}
     return [by_id.get(item_id) for item_id in ids]
-
-
-@cache
-def _float_fields(cls: type) -> frozenset[str]:
-    """Fields declared `float` blend even while they hold ints."""
-    declared = declared_fields(cls)
-    return frozenset(name for name in declared if declared[name] in (float, "float"))
 
 
 def _names(given: Iterable[str]) -> list[str]:

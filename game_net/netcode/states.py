@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from game_net.netcode.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind
 
 State = TypeVar("State")
+_KEYED = (Kind.RECORD, Kind.MAPPING)
 
 
 def copy_state(state: State) -> State:
@@ -23,7 +24,7 @@ def copy_state(state: State) -> State:
 
 def _copy(value: Any) -> Any:
     kind, split, build = SHAPES[type(value)]
-    if kind is Kind.RECORD or kind is Kind.MAPPING:
+    if kind in _KEYED:
         parts = split(value).copy()
         for name, part in parts.items():
             if type(part) not in SCALARS and name != SPRITE_GROUPS:

@@ -10,6 +10,7 @@ from game_net import Interpolator, Reconciler, Server, Session
 from game_net.engines.pygame import draw_overlay
 from tests.benchmarks.herd import Beast, Steer, beast, heading, herd, move
 from tests.benchmarks.report import percentile, table
+from tests.games import started
 from tests.waiting import python, run_python
 
 SECONDS = 8
@@ -23,16 +24,34 @@ print(time.perf_counter() - start)
 """
 
 
-def timed_frames(work, before=lambda: None):
-    """µs of `work` in each frame of a real loop, with caches as cold as a game's."""
-    frames, costs = pygame.time.Clock(), []
-    for _ in range(SECONDS * 60):
-        frames.tick(60)
-        before()
+def costs_us(work, between, count):
+    for _ in range(count):
+        between()
         start = time.perf_counter()
         work()
-        costs.append((time.perf_counter() - start) * 1e6)
-    return statistics.median(costs[60:]), percentile(costs[60:], 99)
+        yield (time.perf_counter() - start) * 1e6
+
+
+def in_a_loop(work, before=lambda: None):
+    """Median and p99 in a real loop, which sleeps between frames and so leaves caches cold."""
+    frames = pygame.time.Clock()
+    costs = list(costs_us(work, lambda: (frames.tick(60), before()), SECONDS * 60))[60:]
+    return statistics.median(costs), percentile(costs, 99)
+
+
+def warm(work, between=lambda: None):
+    return statistics.median(costs_us(work, between, 500))
+
+
+def timed_frames(work):
+    return *in_a_loop(work), warm(work)
+
+
+def warm_frame(entities):
+    """On the stepper, where one frame can follow another at once."""
+    stepper, client = started(game=herd(entities - 1, 60), settle_ms=500)
+    client.fps = 0
+    return warm(lambda: (client.update(), client.play(Steer(0.6, 0.8))), lambda: stepper.run(16))
 
 
 def serving(wild):
@@ -56,12 +75,16 @@ def frame_rows():
                     session.update()
                     return session.play(Steer(0.6, 0.8))
 
-                yield f"`update()` and `play()`, {entities:,} entities", *timed_frames(frame)
+                yield (
+                    f"`update()` and `play()`, {entities:,} entities",
+                    *in_a_loop(frame),
+                    warm_frame(entities),
+                )
                 assert len(frame().world) == entities - 1
                 if entities == 32:
                     screen = pygame.display.set_mode((1280, 720))
-                    overlay = timed_frames(lambda: draw_overlay(screen, session), frame)  # noqa: B023
-                    yield "`draw_overlay()`", *overlay
+                    overlay = in_a_loop(lambda: draw_overlay(screen, session), frame)  # noqa: B023
+                    yield "`draw_overlay()`", *overlay, ""
 
     for name, shape in {
         "dataclasses": lambda e: e,
@@ -91,6 +114,8 @@ def vectored(entity):
 
 
 def start_rows():
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled once
+
     def median_ms(*arguments):
         return statistics.median(float(run_python("-c", *arguments)[1]) for _ in range(9)) * 1000
 
@@ -105,7 +130,7 @@ def start_rows():
 
 def main():
     os.environ["SDL_VIDEODRIVER"] = "dummy"
-    table("In each frame", ["Call", "Median, µs", "p99, µs"], frame_rows())
+    table("In each frame", ["Call", "Median, µs", "p99, µs", "Warm, µs"], frame_rows())
     table("At the start", ["In a new process", "ms"], start_rows())
 
 

@@ -78,6 +78,7 @@ class GameNetClient(WebSocketClient):
     def __init__(self, number, row, url, game):
         super().__init__(number, game.step_hz, row, url)
         self.rules, self.pinger = rules_of(game), Pinger(ClockSync(self.clock.now), self.rng)
+        self.pinger._since_burst = 1000  # as in a session that has settled
         self.snapshot, self.tick, self.reliable = None, 0, 0
 
     def handshake(self, event):

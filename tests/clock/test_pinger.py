@@ -22,10 +22,10 @@ class FakeClock:
 def test_it_pings_in_a_burst_and_then_about_four_times_a_second_at_uneven_gaps():
     clock = FakeClock()
     pinger, times = Pinger(ClockSync(clock.now), Random(1)), []
-    for clock.ms in range(20_000):
+    for clock.ms in range(35_000):
         if pinger.poll():
             times.append(clock.ms)
-    gaps = [b - a for a, b in pairwise(times[20:])]
+    gaps = [b - a for a, b in pairwise(times[100:])]
     assert (times[0], sum(ms < 1500 for ms in times) >= 15) == (0, True)
     assert sum(gaps) / len(gaps) == pytest.approx(250, rel=0.1)
     assert max(gaps) - min(gaps) > 100
