@@ -21,8 +21,9 @@ from game_net.clock.history import RESOLUTION_MS, Cell
 USUAL_SOFTNESS = 1.4  # between one queue and two
 USUAL_SOFTNESS_CELLS = 64  # quartiles are noisy: it takes about this many cells to know better
 MOST_SOFTNESS = 3.0  # beyond this there is no edge to speak of, and averages take over
-FLOOR_DEPTH = 0.8  # below the fastest packet, in clearances: 0.7 to 0.9 is the median at 1 to 3
+FLOOR_DEPTH = 0.8  # below the fastest packet, in clearances: its median is 0.7 to 0.9
 CUSHION = 0.5  # the floor's place is uncertain, so it repels packets from about a clearance away
+LEAST_CLEARANCE_MS = 5e-5  # above zero on a link with no jitter, yet below any real link's
 SCALE_QUANTILE = 2 / 3  # high for steadiness, yet low enough to ignore a third of the cells
 CONGESTED = 5.0  # a cell this surprising (one in e⁵) met a standing queue, and says nothing
 LONE_GAP = 2.5  # times the spread of the next eight: more than chance puts below the second fastest
@@ -52,7 +53,9 @@ class Edge:
         self.fastest = points[0][0]
         self.trips = trips
         # A few packets may all have queued, however well they agree.
-        doubt = RESOLUTION_MS + rtt / 2 / trips**2 / len(points)
+        doubt = max(LEAST_CLEARANCE_MS, 4 * math.ulp(self.fastest)) + rtt / 2 / trips**2 / len(
+            points
+        )
 
         rank = int(len(points) * SCALE_QUANTILE)
         rise = points[rank][0] - self.fastest

@@ -9,7 +9,7 @@ from game_net.clock.edges import USUAL_SOFTNESS, EdgeFit, fit_edges
 from game_net.clock.history import RESOLUTION_MS, History, Trip, lowest_rtt
 from game_net.clock.sample import ClockSample
 
-FIT_EVERY = 16  # samples; those that set no record change little, and a fit is dear
+FIT_EVERY = 16  # samples; those far from an edge change little, and a fit is dear
 CLOSE_DEVIATIONS = 4.0  # a trip further than this above an edge hardly pulls on it
 FIT_EVERY_MS = 20_000.0  # when pings are rare, each matters and time is no object
 
@@ -18,7 +18,7 @@ BEND_LASTS_MS = 250_000.0  # and is doing something else four minutes later
 LONGEST_WINDOW_MS = 1_200_000.0  # by then any bend is long out of date
 
 BELL_ODDS = 10.0  # on a bell, the edges' true variance is about this many times what they claim
-SYMMETRY_POWER = 6  # which brings those odds down to even for four queues in a row, 1:20 for two
+SYMMETRY_POWER = 6  # so that the odds are about even for four queues in a row, and 1:5 for two
 
 
 class Tracker:
@@ -60,9 +60,10 @@ class Tracker:
         return server_ms - max(least, min(offset, most)), server_ms, 1 / (1 - curve.drift)
 
     def _fit_is_due(self, trip: Trip) -> bool:
+        """After every sample at first, then more rarely as each matters less."""
         curve, _, fastest_up, fastest_down = self._edges
         since = trip.at - curve.at
-        # A trip close to an edge moves it too. Links with no jitter would be close every time.
+        # A trip close to an edge moves it. Just after a fit only a record counts, to cap the cost.
         close = CLOSE_DEVIATIONS * math.sqrt(curve.variance) - RESOLUTION_MS
         if self._unfitted < FIT_EVERY / 4:
             close = -RESOLUTION_MS
