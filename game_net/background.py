@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import contextlib
+import selectors
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -15,8 +16,8 @@ STOP_S = 5.0
 class Background:
     """Runs `main(stopping)`, which should tidy up and return once `stopping` is set."""
 
-    def __init__(self, name: str) -> None:
-        self.loop = asyncio.SelectorEventLoop()
+    def __init__(self, name: str, selector: selectors.BaseSelector | None = None) -> None:
+        self.loop = asyncio.SelectorEventLoop(selector)
         self._name = name
         self._stopping = asyncio.Event()
         self._thread: threading.Thread | None = None

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import re
+import selectors
 from collections.abc import AsyncIterator
 from random import Random
 from typing import Self
@@ -42,7 +43,8 @@ class LagProxy:
         self._background.call(self._abort_all)
 
     def __enter__(self) -> Self:
-        self._background = Background("game-net lag")
+        # Unlike epoll, select does not round each wait up by a millisecond or two.
+        self._background = Background("game-net lag", selectors.SelectSelector())
         self._background.start_serving(self._serving)
         return self
 
