@@ -8,21 +8,19 @@ timers and sockets and calls in from one thread; `lock` keeps that thread and th
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from random import Random
 from typing import Protocol
 
 from game_net.client.events import Disconnected, OutboxFullError, SessionError, SessionLost
 from game_net.client.inbox import CAPACITY_BYTES, Inbox
+from game_net.client.outbox import Outbox
 from game_net.clock.pinger import Pinger
 from game_net.clock.sync import ClockSync
 from game_net.clock.timeline import Timeline
 from game_net.protocol.limits import (
-    BYTES_SENT,
-    COLLECTIONS_SENT,
     HOLD_MS,
     SERVER_FRAME_BYTES,
-    Allowance,
     printable,
 )
 from game_net.protocol.link import GOODBYE, REFUSED, TRY_AGAIN, Link
@@ -36,11 +34,10 @@ from game_net.protocol.messages import (
     Snapshot,
     Welcome,
     check_version,
-    decode_from_client,
     decode_from_server,
     encode,
 )
-from game_net.protocol.stream import Stream, weight
+from game_net.protocol.stream import weight
 from game_net.protocol.values import PLAIN
 
 log = logging.getLogger("game_net.client")
@@ -48,7 +45,6 @@ log = logging.getLogger("game_net.client")
 SILENT_MS = 4000.0  # a dozen pings unanswered
 FIRST_RETRY_MS, LONGEST_RETRY_MS = 100.0, 2000.0
 HEALTHY_MS = 2000.0  # a connection that lasted this long starts the back-off afresh
-OUTBOX_BYTES = 8 * 1024 * 1024
 CLOSED = "the session was closed"
 
 
@@ -60,10 +56,6 @@ class Driver(Protocol):
 
     def soon(self, callback: Callable[[], None]) -> None:
         """Like `later` with no delay, but safe from the game's thread."""
-
-
-class _Counted(bytes):
-    collections: int
 
 
 class Connection:
@@ -88,9 +80,7 @@ class Connection:
         self._server_id: str | None = None
         self._knock = secrets.token_urlsafe(16)  # the server knows us by it if a welcome is lost
         self._running = self._flush_planned = False
-        self._stream = Stream(OUTBOX_BYTES)
-        self._bytes = Allowance(BYTES_SENT, self._now())
-        self._collections = Allowance(COLLECTIONS_SENT, self._now())
+        self._outbox = Outbox(self._now)
         self._undelivered: list[object] = []  # of the last SessionLost
         self._hello_ping = self._acked = 0
         self._opened_ms = self._heard_ms = 0.0
@@ -100,16 +90,14 @@ class Connection:
 
     def post(self, message: Send, collections: int, place: str | None) -> None:
         """`place` is the resume token of the place in the room that the game thinks it has."""
-        payload = _Counted(encode(message))
-        payload.collections = collections
         with self.lock:
             if self.ended:
                 raise SessionError(f"cannot send, because the session is over: {self.problem}")
             if message.to is not None and not self._holds(place):  # that id may be a stranger's now
                 self._undelivered.append(PLAIN.unpack(message.data))
-            elif not self._stream.put(payload, _replacement_key(message)):
+            elif not self._outbox.put_message(message, collections):
                 raise OutboxFullError(
-                    f"{OUTBOX_BYTES >> 20} MiB of messages are waiting to be sent "
+                    f"{self._outbox.capacity_bytes >> 20} MiB of messages are waiting to be sent "
                     f"({self.problem or 'the link is too slow'}): send less, or use latest="
                 )
         self._plan_flush()
@@ -118,21 +106,12 @@ class Connection:
         """Inputs mean nothing once the place in the room that they were made for is gone."""
         with self.lock:
             if self._holds(place) and not self.ended:
-                self._stream.put(payload)  # if there is no room, the server corrects our prediction
+                self._outbox.put(payload)  # if there is no room, the server corrects our prediction
         self._plan_flush()
-
-    def _holds(self, place: str | None) -> bool:
-        return self._welcome is not None and self._welcome.resume == place
-
-    def _plan_flush(self) -> None:
-        if self._running and not self._flush_planned:
-            self._flush_planned = True
-            self._driver.soon(self._flush)
 
     def unconfirmed(self) -> list[Send]:
         with self.lock:
-            messages = map(decode_from_client, self._stream.undelivered())
-            return [message for message in messages if isinstance(message, Send)]
+            return self._outbox.unconfirmed()
 
     # Called by the driver.
 
@@ -162,7 +141,7 @@ class Connection:
             self._opened_ms = self._heard_ms = self._now()
             self._hello.resume = self._welcome.resume if self._welcome else None
             self._hello.knock = self._knock
-            self._hello.received = self._acked = self._stream.report()
+            self._hello.received = self._acked = self._outbox.report()
             self.pinger.restart()
             self._hello_ping = self.pinger.poll() or 0  # the hello and its welcome are a first ping
             self._send([encode(self._hello)])
@@ -180,7 +159,7 @@ class Connection:
                         self._greet(payload, at_ms)
             except ProtocolError as error:
                 self.end(f"the server is not one that we can talk to: {error}", REFUSED)
-            if self._stream.owes_ack:
+            if self._outbox.owes_ack:
                 self._flush()
 
     def closed(self, code: int, reason: str) -> None:
@@ -226,13 +205,21 @@ class Connection:
 
     # Inside.
 
+    def _holds(self, place: str | None) -> bool:
+        return self._welcome is not None and self._welcome.resume == place
+
+    def _plan_flush(self) -> None:
+        if self._running and not self._flush_planned:
+            self._flush_planned = True
+            self._driver.soon(self._flush)
+
     def _greet(self, payload: bytes, at_ms: float) -> None:
         check_version(payload, "server")
         welcome = decode_from_server(payload)
         if not isinstance(welcome, Welcome) or (welcome.resumed and not self._welcome):
             raise ProtocolError("its first message was not the welcome that we asked for")
         if welcome.resumed:
-            self._stream.resume(welcome.received, _replacement_key_of)
+            self._outbox.resume(welcome.received)
         elif self._welcome:
             restarted = welcome.server != self._server_id
             self._lose_place(
@@ -261,7 +248,7 @@ class Connection:
                 message.number, message.received_ms, message.replied_ms, arrived_ms=at_ms
             )
         elif isinstance(message, Ack):
-            self._stream.acknowledge(message.received)
+            self._outbox.acknowledge(message.received)
             self._flush()
             self.on_news()
         elif isinstance(message, Welcome):
@@ -270,7 +257,7 @@ class Connection:
             raise ProtocolError("it keeps sending what we have not asked for")
         else:
             if not isinstance(message, Snapshot):
-                self._stream.count_received(payload)
+                self._outbox.count_received(payload)
             self.inbox.put(message, at_ms, weight(payload))
 
     def _beat(self, link: Link) -> None:
@@ -283,8 +270,8 @@ class Connection:
             if self._running:
                 # A reply that is held for a random time cannot lock on to our frames, during which
                 # the game may keep this thread from stamping it.
-                hold_ms = self._rng.randint(0, int(HOLD_MS))
                 if (number := self.pinger.poll()) is not None:
+                    hold_ms = self._rng.randint(0, int(HOLD_MS))
                     self.awaits_pong = True
                     self._send([encode(Ping(number, hold_ms)), self._ack()])
                 self._flush()
@@ -293,21 +280,17 @@ class Connection:
 
     def _ack(self) -> bytes:
         if not self.inbox.full:  # withholding it makes the server hold the backlog
-            self._acked = self._stream.report()
+            self._acked = self._outbox.report()
         return encode(Ack(self._acked, self.snapshot_seen))
 
     def _flush(self) -> None:
         with self.lock:
             self._flush_planned = False
             if self._running:
-                payloads = self._stream.take(self._within_pace)
-                if self._stream.owes_ack and not self.inbox.full:
+                payloads = self._outbox.take()
+                if self._outbox.owes_ack and not self.inbox.full:
                     payloads.append(self._ack())
                 self._send(payloads)
-
-    def _within_pace(self, payload: bytes) -> bool:
-        now, collections = self._now(), getattr(payload, "collections", 0)
-        return self._collections.spend(collections, now) and self._bytes.spend(len(payload), now)
 
     def _send(self, payloads: list[bytes]) -> None:
         if self._link and payloads:
@@ -331,15 +314,6 @@ class Connection:
         self._undelivered = [PLAIN.unpack(message.data) for message in self.unconfirmed()]
         self.inbox.put(SessionLost(reason, self._undelivered), self._now())
         self._hello.abandon = self._welcome.resume if self._welcome else None
-        self._welcome, self._stream = None, Stream(OUTBOX_BYTES)
+        self._welcome, self._outbox = None, Outbox(self._now)
         self._acked = self.snapshot_seen = 0
         self._knock = secrets.token_urlsafe(16)
-
-
-def _replacement_key(message: Send) -> tuple[Hashable, ...] | None:
-    return None if message.latest is None else (message.to, message.latest)
-
-
-def _replacement_key_of(payload: bytes) -> tuple[Hashable, ...] | None:
-    message = decode_from_client(payload)
-    return _replacement_key(message) if isinstance(message, Send) else None

@@ -64,7 +64,7 @@ class Session(SessionCore):
         if not self._has_updated:
             with self._news:
                 self._has_updated = True
-        if self._connection.awaits_pong:
+        if self._sockets.starving and self._connection.awaits_pong:
             # A game that never lets go of the GIL (`tick_busy_loop`) would delay its timestamp.
             for _ in range(YIELDS):
                 time.sleep(0)

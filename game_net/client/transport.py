@@ -21,6 +21,8 @@ from game_net.protocol.messages import SUBPROTOCOL
 from game_net.wire import CLOSING_S, Wire, quiet_log
 
 DIAL_S = 4.0
+STARVED_S = 0.004  # later than any timer is by itself; Python hands over the GIL after 5 ms
+STARVED_TIMERS = 8
 NOT_OURS = "is not a game-net server. Check the port, and that `game-net serve` runs there"
 
 
@@ -99,6 +101,8 @@ class SocketDriver:
         if tls and not self._uri.secure:
             raise ValueError(f"ssl= is given, but {url} is not encrypted: use wss://")
         self._background = Background("game-net session")
+        self.starving = 0
+        """Above 0 while this thread has lately had to wait for the GIL."""
         self._wires: set[ClientWire] = set()
         self._dialling: asyncio.Task[None] | None = None
 
@@ -107,7 +111,15 @@ class SocketDriver:
         self._background.start(self._run)
 
     def later(self, delay_ms: float, callback: Callable[[], None]) -> object:
-        return self._background.loop.call_later(delay_ms / 1000, callback)
+        loop = self._background.loop
+        due_s = loop.time() + delay_ms / 1000
+
+        def fire() -> None:
+            starved = loop.time() - due_s > STARVED_S
+            self.starving = STARVED_TIMERS if starved else max(0, self.starving - 1)
+            callback()
+
+        return loop.call_at(due_s, fire)
 
     def soon(self, callback: Callable[[], None]) -> None:
         self._background.call(callback)

@@ -16,6 +16,8 @@ WINDOW_BYTES = 256 * 1024
 ACK_EVERY_BYTES = WINDOW_BYTES // 8
 OVERHEAD_BYTES = 128  # what keeping a message costs beyond its payload
 
+Key = tuple[Hashable, ...]
+
 
 def weight(payload: bytes) -> int:
     return len(payload) + OVERHEAD_BYTES
@@ -24,8 +26,9 @@ def weight(payload: bytes) -> int:
 class Stream:
     """One end's share of the reliable messages in both directions."""
 
-    def __init__(self, capacity_bytes: int) -> None:
-        self.capacity_bytes = capacity_bytes
+    def __init__(self, capacity_bytes: int, key_of: Callable[[bytes], Key | None]) -> None:
+        """`key_of` finds a payload's key again, for when it has to be sent a second time."""
+        self.capacity_bytes, self._key_of = capacity_bytes, key_of
         self.received = 0
         self._unreported_bytes = 0
         self._waiting: OrderedDict[Hashable, bytes] = OrderedDict()
@@ -34,7 +37,7 @@ class Stream:
         self._waiting_bytes = self._unacked_bytes = 0
         self._unique = count()
 
-    def put(self, payload: bytes, key: tuple[Hashable, ...] | None = None) -> bool:
+    def put(self, payload: bytes, key: Key | None = None) -> bool:
         """Queue a message in place of any unsent one with its key. False if there is no room."""
         replaced = self._waiting.get(key)
         growth = weight(payload) - (0 if replaced is None else weight(replaced))
@@ -46,11 +49,14 @@ class Stream:
         self._waiting_bytes += growth
         return True
 
-    def take(self, allowed: Callable[[bytes], bool] | None = None) -> list[bytes]:
-        """What may be sent now. `allowed` is asked about each message."""
+    def may_send(self, payload: bytes) -> bool:
+        return True
+
+    def take(self) -> list[bytes]:
+        """What may be sent now."""
         taken = []
         while self._waiting and self._unacked_bytes < WINDOW_BYTES:
-            if allowed and not allowed(next(iter(self._waiting.values()))):
+            if not self.may_send(next(iter(self._waiting.values()))):
                 break
             _, payload = self._waiting.popitem(last=False)
             self._waiting_bytes -= weight(payload)
@@ -66,7 +72,7 @@ class Stream:
             self._unacked_bytes -= weight(self._unacked.popleft())
         self._acked = received
 
-    def resume(self, received: int, key_of: Callable[[bytes], tuple[Hashable, ...] | None]) -> None:
+    def resume(self, received: int) -> None:
         """Queue again what the last connection did not deliver."""
         self.acknowledge(received)
         undelivered = self.undelivered()
@@ -74,7 +80,7 @@ class Stream:
         self._unacked.clear()
         self._waiting_bytes = self._unacked_bytes = 0
         for payload in undelivered:
-            self.put(payload, key_of(payload))
+            self.put(payload, self._key_of(payload))
 
     def undelivered(self) -> list[bytes]:
         return [*self._unacked, *self._waiting.values()]

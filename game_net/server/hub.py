@@ -13,7 +13,7 @@ from game_net.protocol.messages import Hello, ProtocolError
 from game_net.protocol.rules import rules_of
 from game_net.server.limits import Limits
 from game_net.server.match import Match
-from game_net.server.member import Member, replacement_key_of
+from game_net.server.member import Member
 from game_net.server.peer import Peer
 from game_net.server.room import Room
 
@@ -122,7 +122,7 @@ class Hub:
             self.dismiss(member, "the server is shutting down")
 
     def _take_back(self, member: Member, received: int) -> Member:
-        member.stream.resume(received, replacement_key_of)
+        member.stream.resume(received)
         if member.room.match:
             member.room.match.resume(member)
         log.info("player %d of room %r is back", member.id, member.room.name)

@@ -1,11 +1,10 @@
 """A player's place in a room, which outlives any one connection."""
 
 import secrets
-from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from game_net.protocol.messages import Relay, decode_from_server
-from game_net.protocol.stream import Stream
+from game_net.protocol.stream import Key, Stream
 
 if TYPE_CHECKING:
     from game_net.server.peer import Peer
@@ -20,7 +19,7 @@ class Member:
         """From the client's hello, until it shows that it got our welcome."""
         self.first_roster: list[tuple[int, str]] = []
         """The room as it was on joining. The joins and leaves since then are in `stream`."""
-        self.stream = Stream(room.hub.limits.outbox_bytes)
+        self.stream = Stream(room.hub.limits.outbox_bytes, _replacement_key_of)
         self.peer: Peer | None = None
         self.joined_ms = room.hub.now()
         self.away_since_ms = 0.0
@@ -29,7 +28,7 @@ class Member:
         self.latest_sizes: dict[str, int] = {}
         self.latest_bytes = 0
 
-    def post(self, payload: bytes, key: tuple[Hashable, ...] | None = None) -> None:
+    def post(self, payload: bytes, key: Key | None = None) -> None:
         if not self.stream.put(payload, key):
             self.condemn("fell too far behind in reading messages")
         self.room.hub.to_flush[self] = None
@@ -39,10 +38,10 @@ class Member:
         self.room.hub.to_flush[self] = None
 
 
-def replacement_key(message: Relay) -> tuple[Hashable, ...] | None:
+def replacement_key(message: Relay) -> Key | None:
     return None if message.latest is None else (message.sender, message.latest)
 
 
-def replacement_key_of(payload: bytes) -> tuple[Hashable, ...] | None:
+def _replacement_key_of(payload: bytes) -> Key | None:
     message = decode_from_server(payload)
     return replacement_key(message) if isinstance(message, Relay) else None
