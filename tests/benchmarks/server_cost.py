@@ -19,7 +19,7 @@ from tests.benchmarks.load import GameNetClient, PodSixNetClient, WebSocketClien
 from tests.benchmarks.report import table
 from tests.waiting import python
 
-RIVALS = Path.home() / ".cache/game-net-benchmarks"
+RIVALS = Path.home() / ".cache/game-net/servers"
 COLYSEUS = ["@colyseus/core@0.18.17", "@colyseus/ws-transport@0.18.4", "@colyseus/sdk@0.18.4"]
 WARM_UP_S, SECONDS = 3, 6
 
