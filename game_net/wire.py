@@ -7,6 +7,7 @@ triple the cost of a message, and uses no proxy.
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable
 from typing import cast
 
@@ -27,6 +28,16 @@ quiet_log = logging.getLogger("game_net.websockets")
 quiet_log.setLevel(logging.WARNING)
 
 
+class _Reading(threading.local):
+    """One buffer serves all of a thread's connections, since each read is copied out at once."""
+
+    def __init__(self) -> None:
+        self.buffer = memoryview(bytearray(READ_BYTES))
+
+
+_reading = _Reading()
+
+
 class Wire(asyncio.BufferedProtocol):
     """A `Link`. Subclasses do the handshake, and then set `listener`."""
 
@@ -34,7 +45,7 @@ class Wire(asyncio.BufferedProtocol):
         self.listener: Listener | None = None
         self.gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._websocket, self._now = websocket, now
-        self._buffer = memoryview(bytearray(READ_BYTES))
+        self._buffer = _reading.buffer
         self._fragments = bytearray()
         self._closing = False
 
@@ -105,6 +116,7 @@ class Wire(asyncio.BufferedProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._report_close()
+        self._websocket.reader.discard()  # it is in a reference cycle, and would linger
         self.gone.set_result(None)
 
     def _report_close(self) -> None:

@@ -89,6 +89,7 @@ def rows(server, seconds):
 
 def main(seconds=600):
     logging.disable(logging.WARNING)
+    logging.getLogger("websockets").setLevel(logging.CRITICAL)  # the strangers' own complaints
     with python("-m", "tests.benchmarks.servers", "game_net", 16) as server:
         heads = ["When", "Server MB", "threads", "files", "Clients MB", "threads", "files"]
         table("Soak", heads, rows(server, seconds))
