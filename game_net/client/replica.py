@@ -46,7 +46,8 @@ class Replica:
         self._newest: Entities = ({}, {})
         self._epoch_ms = 0.0  # the server time of tick 0, by the clock that `server_now()` follows
         self._epoch_tick: int | None = None  # of the last snapshot that agreed with it
-        self._others: Interpolator[Entities] = Interpolator(self._rules.game.blend)
+        # We hardly look back, and a large world's old snapshots would slow the garbage collector.
+        self._others: Interpolator[Entities] = Interpolator(self._rules.game.blend, history_ms=100)
         self._ahead: dict[int | str, tuple[int, Any]] = {}  # each at a tick
         self._me: Reconciler[Any] | None = None
         self._base_tick = self._tick = 0  # where the reconciler began, and our last input

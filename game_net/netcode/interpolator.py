@@ -13,7 +13,6 @@ from game_net.netcode.states import State, copy_state
 EXTRAPOLATE_MS = 50.0  # bridges one late snapshot without going far through a wall
 STOPPED_MS = 2000.0  # a sender silent for this long has stopped, where it last said it was
 SNAP_GAP_MS, MOST_REACH = 100.0, 3.0  # snapshots further apart in time may be further in space
-HISTORY_MS = 2000.0  # kept beyond the delay
 MOST_SNAPSHOTS = 1024
 CLOCK_JUMP_MS = 1000.0
 WRONG_CLOCK_MS = 1e12  # as far as `get_ticks()` is behind Unix time
@@ -39,10 +38,13 @@ class Interpolator(Generic[State]):
     """Draws something remote a little in the past, between the snapshots on either side.
 
     The state may be one entity or a dict of them, whose keys may come and go. A `delay_ms` given
-    here is fixed; by default it follows the link.
+    here is fixed; by default it follows the link. Snapshots are kept `history_ms` beyond it.
     """
 
-    def __init__(self, blend: Blend | None = None, delay_ms: float | None = None) -> None:
+    def __init__(
+        self, blend: Blend | None = None, delay_ms: float | None = None, history_ms: float = 2000.0
+    ) -> None:
+        self._history_ms = history_ms
         self._blend = blend or Blend()
         self._fixed_delay_ms = delay_ms
         self._stamps: list[float] = []
@@ -77,7 +79,7 @@ class Interpolator(Generic[State]):
         if index == len(stamps) or stamps[index] != server_ms:
             stamps.insert(index, server_ms)
             states.insert(index, state)
-        oldest_ms = now_ms - self.delay_ms - HISTORY_MS
+        oldest_ms = now_ms - self.delay_ms - self._history_ms
         while len(stamps) > 2 and (stamps[1] < oldest_ms or len(stamps) > MOST_SNAPSHOTS):
             del stamps[0], states[0]
 

@@ -9,13 +9,15 @@ later inputs are replayed on top of it, and the picture eases from the old predi
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 
-from game_net.clock.sync import ClockSync
 from game_net.netcode.blend import Blend
 from game_net.netcode.effects import Step, run_step
 from game_net.netcode.fixed_step import check_step_ms
 from game_net.netcode.states import State, copy_state, find_difference
+
+if TYPE_CHECKING:
+    from game_net.clock.sync import ClockSync
 
 HISTORY_MS = 10_000.0  # far longer than any round trip that is still a game
 
@@ -40,7 +42,7 @@ class Reconciler(Generic[State]):
         self,
         step: Step[State],
         state: State,
-        sync: ClockSync | None = None,
+        sync: "ClockSync | None" = None,
         step_ms: float = 1000 / 60,
         *,
         uplink_ms: float | None = None,
