@@ -94,9 +94,8 @@ class Match:
         seat.sent.seen(message.snapshot * self._rules.step_ms)
         waiting, last = seat.waiting, self._pace.tick + self._too_early_ticks
         newest = waiting[-1][0] if waiting else seat.tick
-        for tick, values in enumerate(
-            self._rules.decode_inputs(message.inputs), message.first_tick
-        ):
+        inputs = self._rules.decode_inputs(message.inputs)
+        for tick, values in enumerate(inputs, message.first_tick):
             if newest < tick <= last:
                 waiting.append((tick, values, message))
 
@@ -152,10 +151,8 @@ class Match:
     def _apply_inputs(self, seat: Seat) -> None:
         now, waiting = self._pace.tick, seat.waiting
         overdue = now - self._catch_up_ticks - seat.trail.delay_ticks
-        if (
-            seat.tick < overdue - self._catch_up_ticks
-        ):  # the server itself was paused: skip, not replay
-            seat.tick = overdue - self._catch_up_ticks
+        # After a pause of the server itself, most of the lost time is skipped.
+        seat.tick = max(seat.tick, overdue - self._catch_up_ticks)
         while waiting and waiting[0][0] <= now:
             tick, values, message = waiting.popleft()
             if tick > seat.tick + 1:

@@ -12,6 +12,7 @@ import logging
 import sys
 import threading
 import time
+from collections import deque
 
 import msgspec
 from websockets import ConnectionClosed
@@ -21,7 +22,7 @@ from game_net import Server
 from tests.benchmarks.herd import HZ, beast, heading, herd, move
 from tests.benchmarks.report import percentile
 
-lateness_ms = []
+lateness_ms = deque(maxlen=20_000)  # bounded, or the soak would see it as a leak
 
 
 def true_server_ms():
