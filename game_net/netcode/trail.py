@@ -48,6 +48,4 @@ class Trail:
         self._until_review = REVIEW_SNAPSHOTS
         allowed = len(self._lags) * STARVED_SNAPSHOTS // WINDOW_SNAPSHOTS
         needed = max(0, sorted(self._lags)[-1 - allowed])
-        self.delay_ticks += (needed > self.delay_ticks) - (
-            needed < self.delay_ticks
-        )  # a step at a time
+        self.delay_ticks += max(-1, min(needed - self.delay_ticks, 1))  # each change is a hitch

@@ -27,9 +27,7 @@ class Room:
         member.first_roster = [(other.id, other.name) for other in self.members.values()]
         for message in self._latest.values():
             payload = encode(message)
-            member.stream.capacity_bytes += weight(
-                payload
-            )  # this backlog is not the joiner's fault
+            member.stream.capacity_bytes += weight(payload)  # not the joiner's fault
             member.post(payload, replacement_key(message))
         return member
 

@@ -17,7 +17,9 @@ from websockets.sync.client import connect
 
 from game_net import Limits, Message, Server, Session, SteadyClock
 from game_net.protocol.messages import encode
+from game_net.testing import Link
 from tests.client.test_session import failure_of
+from tests.games import of_type, started
 from tests.waiting import PATIENCE_S, next_event, until
 
 HELLO = encode([0, 1])
@@ -59,8 +61,6 @@ def reason_for_closing(url, frames):
         ([HELLO, b"\x92\x05" + b"\x91" * 33 + b"\0"], "nested more than 32"),
         ([HELLO, b"\x92\x05" + b"\x91" * 200_000 + b"\0"], "nested too deeply"),
         ([HELLO, encode([5, bytes(2_000_000)])], "exceeds limit"),
-        ([HELLO, *[encode([4, 0])] * 60_000], "rate limit"),
-        ([HELLO, *[encode([5, [[]] * 50_000, None, 99])] * 90], "lists and dicts a second"),
         ([HELLO, *(encode([5, bytes(9999), None, None, str(n)]) for n in range(60))], "reuse keys"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -70,6 +70,38 @@ def test_a_stranger_who_breaks_a_rule_is_closed_with_the_reason_and_alone(frames
         assert reason in reason_for_closing(server.url, frames)
         a.send("still here")
         until(lambda: next_event(b, Message).data == "still here")
+
+
+@pytest.mark.parametrize(
+    ("flood", "reason"),
+    [
+        ([encode([2, 1])] * 11_000, "3,072 messages"),
+        ([encode([5, bytes(200_000), None, 99])] * 30, "1.5 MiB a second"),
+        ([encode([5, [[]] * 200_000, None, 99])] * 4, "100,000 lists and dicts a second"),
+    ],
+    ids=["messages", "bytes", "lists"],
+)
+def test_a_flood_is_closed_with_the_reason_and_alone(flood, reason):
+    stepper, stranger, other = started(2, game=None)  # a rate needs the fake clock
+    stranger._network.sockets[0].send(flood)
+    stepper.run(500)
+    assert (reason in other.events[-1].reason, other.players) == (True, [other.id])
+
+
+def test_small_messages_at_60_hz_do_not_arrive_in_clumps():
+    with Server() as server, joined(server.url) as session:  # the kernel holds none back
+        ends = [
+            w._transport.get_extra_info("socket") for w in server._wires | session._sockets._wires
+        ]
+        assert [bool(e.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)) for e in ends] == [
+            True
+        ] * 2
+
+    stepper, a, b = started(2, game=None, link=Link(10))  # and neither do we
+    a.on_frame = lambda: a.send("tick")
+    stepper.run(1000)
+    transits = [message.arrived_ms - message.server_ms for message in of_type(Message, b.events)]
+    assert (len(transits) > 55, max(transits)) == (True, pytest.approx(20, abs=0.5))
 
 
 def test_a_message_may_come_in_fragments():
