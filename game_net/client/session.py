@@ -76,8 +76,8 @@ class Session(SessionCore):
         with self._news:
             self._news.wait_for(lambda: connection.timeline or connection.ended, timeout_s)
             if connection.timeline is None:
-                waited = f"{self.url} did not answer within {timeout_s:g} s. Check the address"
-                raise SessionError(connection.problem or waited)
+                waited = f"did not answer within {timeout_s:g} s. Check the address"
+                raise SessionError(connection.problem or f"{self._sockets.address} {waited}")
             if not self.synced:
                 self._catch_up()
 

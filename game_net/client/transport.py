@@ -97,9 +97,10 @@ class SocketDriver:
 
     def __init__(self, url: str, now: Callable[[], float], tls: ssl.SSLContext | None) -> None:
         self._uri, self._now, self._tls = parse_uri(url), now, tls
-        self._place = url.partition("?")[0]  # a query may hold a secret
+        self.address = url.partition("?")[0]
+        """The URL for messages, without the query, which may hold a secret."""
         if tls and not self._uri.secure:
-            raise ValueError(f"ssl= is given, but {url} is not encrypted: use wss://")
+            raise ValueError(f"ssl= is given, but {self.address} is not encrypted: use wss://")
         self._background = Background("game-net session")
         self.starving = 0
         """Above 0 while this thread has lately had to wait for the GIL."""
@@ -144,13 +145,10 @@ class SocketDriver:
         try:
             async with asyncio.timeout(DIAL_S):
                 await self._open()
-        except (
-            DialError,
-            OSError,
-            RuntimeError,
-        ) as error:  # no name lookups once Python is exiting
+        # RuntimeError is asyncio refusing to look up a name once Python is exiting.
+        except (DialError, OSError, RuntimeError) as error:
             failure = error if isinstance(error, DialError) else _explain(error)
-            self._connection.failed(f"{self._place} {failure}", hopeless=failure.hopeless)
+            self._connection.failed(f"{self.address} {failure}", hopeless=failure.hopeless)
 
     async def _open(self) -> None:
         uri = self._uri

@@ -127,6 +127,13 @@ def test_a_server_that_is_not_ours_is_named(other):
         assert "is not a game-net server" in failure_of(url)
 
 
+@pytest.mark.parametrize("timeout_s", [0, PATIENCE_S], ids=["timed out", "refused"])
+def test_an_error_never_quotes_the_urls_query(timeout_s):
+    with impostor(subprotocols=None) as url:
+        reason = failure_of(f"{url}/room?key=hunter2", timeout_s)
+    assert (f"{url}/room" in reason, "hunter2" in reason) == (True, False)
+
+
 def test_another_protocol_version_is_named():
     with impostor(encode([1, 7, "whatever", "comes next"])) as url:
         assert "server speaks protocol version 7 and the client version 1" in failure_of(url)
