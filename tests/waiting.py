@@ -11,10 +11,10 @@ ROOT = Path(__file__).parent.parent
 PATIENCE_S = 30
 
 
-def until(condition):
+def until(condition, context=""):
     deadline = time.monotonic() + PATIENCE_S
     while not (result := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
+        assert time.monotonic() < deadline, f"gave up waiting {context}"
         time.sleep(0.003)
     return result
 

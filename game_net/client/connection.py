@@ -158,7 +158,7 @@ class Connection:
                     elif self._link:
                         self._greet(payload, at_ms)
             except ProtocolError as error:
-                self.end(f"the server is not one that we can talk to: {error}", REFUSED)
+                self.reject(error)
             if self._outbox.owes_ack:
                 self._flush()
 
@@ -202,6 +202,9 @@ class Connection:
             if self.unconfirmed():
                 self._lose_place(reason)
             self.on_news()
+
+    def reject(self, error: ProtocolError) -> None:
+        self.end(f"the server is not one that we can talk to: {error}", REFUSED)
 
     # Inside.
 

@@ -1,6 +1,7 @@
 """Everything of a `Session` but its sockets and thread."""
 
 from collections.abc import Callable
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -28,7 +29,6 @@ from game_net.clock.sync import ClockSync
 from game_net.netcode.game import Game, Scene
 from game_net.protocol import messages
 from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS, printable
-from game_net.protocol.link import REFUSED
 from game_net.protocol.messages import ProtocolError
 from game_net.protocol.rules import rules_of
 from game_net.protocol.values import PLAIN, Codec
@@ -201,8 +201,7 @@ class SessionCore:
                 self._apply(item, self.sync.server_time(local_ms))
             except ProtocolError as error:
                 self._arrivals.clear()
-                reason = f"the server is not one that we can talk to: {error}"
-                self._driver.soon(lambda: connection.end(reason, REFUSED))  # noqa: B023
+                self._driver.soon(partial(connection.reject, error))
 
     def _apply(self, item: object, arrived_ms: float) -> None:
         match item:

@@ -55,8 +55,8 @@ class AdaptiveDelay:
                 self._review_ms = now_ms + min(REVIEW_MS, self._covered_ms)
                 self._target_ms = self._shortest_delay() + MARGIN_MS
 
-    def shown_at(self, now_ms: float) -> float:
-        """The moment to draw now. It never decreases while `now_ms` does not."""
+    def advance_to(self, now_ms: float) -> None:
+        """Move `ms` towards its target, so gently that `now_ms - ms` never decreases."""
         elapsed = now_ms - self._now_ms
         if elapsed > 0:
             self._now_ms = now_ms
@@ -64,7 +64,6 @@ class AdaptiveDelay:
             # Hurry in proportion, so that a start on stale snapshots is soon forgotten.
             shrink_rate = SHRINK_RATE + max(0.0, -change) / OUTAGE_MS
             self.ms += max(-shrink_rate * elapsed, min(change, GROW_RATE * elapsed))
-        return now_ms - self.ms
 
     def _remember(self, now_ms: float, youngest: float, oldest: float) -> None:
         spans, edges = self._spans, self._edges

@@ -74,7 +74,7 @@ class Interpolator(Generic[State]):
 
         if not stamps or server_ms > stamps[-1]:
             self._delay.arrived(server_ms, now_ms)
-            self._delay.shown_at(now_ms)
+            self._delay.advance_to(now_ms)
         index = bisect_left(stamps, server_ms)
         if index == len(stamps) or stamps[index] != server_ms:
             stamps.insert(index, server_ms)
@@ -89,5 +89,5 @@ class Interpolator(Generic[State]):
             return None
         if now_ms < self._arrived_ms - WRONG_CLOCK_MS:
             warnings.warn("sample() takes the server's time, not the local clock's", stacklevel=2)
-        self._delay.shown_at(now_ms)
+        self._delay.advance_to(now_ms)
         return state_at(now_ms - self.delay_ms, self._stamps, self._states.__getitem__, self._blend)

@@ -41,9 +41,10 @@ class Rules:
         self._self_checking = all(_is_bounded(msgspec.inspect.type_info(h)) for h in hints.values())
         kinds = [p.kind for p in inspect.signature(game.Input).parameters.values()]
         self._positional = inspect.Parameter.KEYWORD_ONLY not in kinds
-        idle = [getattr(game.Input(), name) for name in self._input_names]
-        self._numeric = [index for index, value in enumerate(idle) if type(value) in (int, float)]
-        self.neutral = self.values_of(game.Input())
+        idle = game.Input()
+        types = [type(getattr(idle, name)) for name in self._input_names]
+        self._numeric = [index for index, cls in enumerate(types) if cls in (int, float)]
+        self.neutral = self.values_of(idle)
 
         fields = [(cls.__name__, *declared_fields(cls)) for cls in classes]
         outline = repr((self._input_names, sorted(fields), self.step_ms, game.precision))

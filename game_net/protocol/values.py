@@ -25,7 +25,7 @@ from game_net.netcode.shapes import (
     geometry_kind,
 )
 from game_net.protocol.limits import NESTING
-from game_net.protocol.messages import ProtocolError, decode_with
+from game_net.protocol.messages import ProtocolError, decode_with, encode
 
 _ITEMS, _FIELDS = 0, 1  # extension types: the label is followed by items, or by one map of fields
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
@@ -38,7 +38,6 @@ class _Label:
     name: str
 
 
-_encode = msgspec.msgpack.Encoder().encode
 _decoder: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(
     ext_hook=lambda form, name: _Label(form, str(name, "utf-8"))
 )
@@ -46,7 +45,7 @@ _decoder: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder(
 
 @lru_cache
 def _label(name: str, form: int = _ITEMS) -> Raw:
-    return Raw(_encode(msgspec.msgpack.Ext(form, name.encode())))
+    return Raw(encode(msgspec.msgpack.Ext(form, name.encode())))
 
 
 class _Key(list[Any]):
@@ -70,7 +69,7 @@ class Codec:
 
     def pack(self, value: Any) -> bytes:
         try:
-            return _encode(self._lower(value, NESTING))
+            return encode(self._lower(value, NESTING))
         except OverflowError:
             raise ValueError("cannot send an int of more than 64 bits") from None
 
@@ -109,10 +108,8 @@ class Codec:
         elif kind is Kind.MAPPING or (kind is Kind.RECORD and declared_fields(cls)):
             return self._lower_fields(split(value), depth)
         elif cls is set or cls is frozenset:
-            head, items = (
-                [_label(cls.__name__)],
-                [_hashable_on_arrival(x, self._strict) for x in value],
-            )
+            head = [_label(cls.__name__)]
+            items = [_hashable_on_arrival(item, self._strict) for item in value]
         elif cls is deque:
             head, items = [_label("deque")], [value.maxlen, *value]
         elif kind is Kind.SEQUENCE:

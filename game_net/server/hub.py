@@ -20,6 +20,7 @@ from game_net.server.room import Room
 log = logging.getLogger("game_net.server")
 
 SWEEP_MS = 250.0
+SHUTTING_DOWN = "the server is shutting down"
 
 Authenticate = Callable[[str | None, str, str], bool]
 """Given a client's token, name and room, says whether they may join."""
@@ -117,9 +118,9 @@ class Hub:
     def stop(self) -> None:
         self._running = False
         for peer in list(self.peers):
-            peer.close(GOING_AWAY, "the server is shutting down")
+            peer.close(GOING_AWAY, SHUTTING_DOWN)
         for member in list(self.members.values()):
-            self.dismiss(member, "the server is shutting down")
+            self.dismiss(member, SHUTTING_DOWN)
 
     def _take_back(self, member: Member, received: int) -> Member:
         member.stream.resume(received)

@@ -56,7 +56,7 @@ class Peer:
         except ProtocolError as error:
             self._refuse(printable(str(error)))
         if self.member and self.member.stream.owes_ack:
-            self.flush(encode(Ack(self.member.stream.report())))
+            self.flush(_ack(self.member))
         self._hub.flush()
 
     def closed(self, code: int, reason: str) -> None:
@@ -86,7 +86,7 @@ class Peer:
         elif now_ms - self._heard_ms > SILENT_MS:
             self.close(TRY_AGAIN, "the client went silent")
         elif now_ms - self._ponged_ms > HEARTBEAT_MS:
-            self.flush(encode(Ack(self.member.stream.report())))
+            self.flush(_ack(self.member))
 
     def _greet(self, payload: bytes, at_ms: float) -> None:
         check_version(payload, "client")
@@ -146,7 +146,7 @@ class Peer:
     def _pong(self, number: int, received_ms: float) -> None:
         if self.member and self._link:
             self._ponged_ms = self._hub.steady()
-            ack = encode(Ack(self.member.stream.report()))
+            ack = _ack(self.member)  # first, so that the pong's stamp is the last thing done
             self._link.send([encode(Pong(number, received_ms, self._hub.now())), ack])
 
     def _refuse(self, reason: str) -> None:
@@ -162,3 +162,7 @@ class Peer:
         if member:
             member.peer, member.away_since_ms = None, self._hub.steady()
         return member
+
+
+def _ack(member: Member) -> bytes:
+    return encode(Ack(member.stream.report()))

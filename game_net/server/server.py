@@ -12,7 +12,7 @@ from game_net.background import Background
 from game_net.clock.steady import SteadyClock
 from game_net.netcode.game import Game
 from game_net.protocol.link import GOING_AWAY
-from game_net.server.hub import Authenticate, Hub, Policy
+from game_net.server.hub import SHUTTING_DOWN, Authenticate, Hub, Policy
 from game_net.server.limits import Limits
 from game_net.server.transport import ServerWire
 from game_net.wire import CLOSING_S
@@ -116,7 +116,7 @@ class Server:
         self._hub.stop()
         await asyncio.sleep(0)  # a socket accepted just now becomes a wire
         for wire in list(self._wires):
-            wire.close(GOING_AWAY, "the server is shutting down")
+            wire.close(GOING_AWAY, SHUTTING_DOWN)
         if self._wires:
             await asyncio.wait([wire.gone for wire in self._wires], timeout=2 * CLOSING_S)
 

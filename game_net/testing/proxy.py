@@ -24,7 +24,7 @@ MOST_CHUNKS = 1024  # in flight each way; then the sender is made to wait
 class LagProxy:
     """Serves at `proxy.url` and passes everything on to `url`, late. `link` may be changed live.
 
-    It knows nothing of WebSockets, so it works for any protocol over TCP.
+    It changes only the `Host` header, so it works for any protocol over TCP.
     """
 
     def __init__(self, url: str, link: Link | str, port: int = 0, seed: int | None = None) -> None:

@@ -2,21 +2,19 @@
 
 import subprocess
 import threading
-import time
 
-DEADLINE_S = 30
+from tests.waiting import PATIENCE_S, until
 
 
 def wait_until(condition, *clients):
     """Keep the clients running until the condition gives something true, and return that."""
-    deadline = time.monotonic() + DEADLINE_S
-    while True:
+
+    def check():
         for client in clients:
             client.update()
-        if result := condition():
-            return result
-        assert time.monotonic() < deadline, f"gave up waiting; clients: {clients}"
-        time.sleep(0.005)
+        return condition()
+
+    return until(check, context=clients)
 
 
 class Player:
@@ -68,10 +66,10 @@ class Program:
     def __exit__(self, *exception):
         self.process.terminate()
         try:
-            self.process.wait(DEADLINE_S)
+            self.process.wait(PATIENCE_S)
         finally:
             self.process.kill()
-        self._reader.join(DEADLINE_S)
+        self._reader.join(PATIENCE_S)
         self.process.stdin.close()
         self.process.stdout.close()
 

@@ -16,7 +16,8 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
 from game_net import Connected, Disconnected, Message, Session, SteadyClock
-from tests.interop.helpers import DEADLINE_S, Player, Program, wait_until
+from tests.interop.helpers import Player, Program, wait_until
+from tests.waiting import PATIENCE_S
 
 ROOT = Path(__file__).parents[2]
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
@@ -100,7 +101,7 @@ class Site:
                 return msgspec.msgpack.decode(await ws.recv())[4]
 
         # The threaded client of websockets now and then hangs in its handshake over TLS.
-        return asyncio.run(asyncio.wait_for(ask(), DEADLINE_S))
+        return asyncio.run(asyncio.wait_for(ask(), PATIENCE_S))
 
     def a_room_on_each_backend(self):
         rooms = {}
@@ -115,7 +116,7 @@ class Site:
 
     def join(self, path):
         session = Session(self.url + path, SteadyClock(), token=TOKEN, ssl=self._tls)
-        self._sessions.enter_context(session).wait_synced(DEADLINE_S)
+        self._sessions.enter_context(session).wait_synced(PATIENCE_S)
         return Player(session)
 
     def pair_in(self, room):
@@ -143,7 +144,7 @@ def assert_their_clocks_agree(pair):
     before, early_bound = first.read_clock()
     now, bound = second.read_clock()
     after, late_bound = first.read_clock()
-    assert max(early_bound, bound, late_bound) < DEADLINE_S * 1000
+    assert max(early_bound, bound, late_bound) < PATIENCE_S * 1000
     assert before - early_bound - bound <= now <= after + late_bound + bound
 
 
@@ -174,7 +175,7 @@ def test_a_killed_backends_rooms_wait_for_it_while_the_others_carry_on(site):
     (port,) = wait_until(lambda: site.ports_that_saw(unlucky_room))
 
     site.backends[port].process.kill()
-    site.backends[port].process.wait(DEADLINE_S)
+    site.backends[port].process.wait(PATIENCE_S)
 
     # More than once, since nginx by default gives up on a backend after its first failure.
     for _ in range(3):

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from game_net import Disconnected, Joined, Left, Message, Server, Session, SteadyClock
-from tests.interop.helpers import DEADLINE_S, Player, Program, wait_until
+from tests.interop.helpers import Player, Program, wait_until
+from tests.waiting import PATIENCE_S
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "node"
 NODE = shutil.which("node")
@@ -44,7 +45,7 @@ def steady_ms():
 @contextmanager
 def joined(url, name=""):
     with Session(url, SteadyClock(), name=name) as session:
-        session.wait_synced(DEADLINE_S)
+        session.wait_synced(PATIENCE_S)
         yield Player(session)
 
 
@@ -79,9 +80,9 @@ def test_a_session_syncs_to_the_node_server_within_its_error_bound(node_server):
         before = steady_ms()
         estimate, bound = player.read_clock()
         after = steady_ms()
-        assert player.session.server_now() == pytest.approx(estimate, abs=DEADLINE_S * 1000)
+        assert player.session.server_now() == pytest.approx(estimate, abs=PATIENCE_S * 1000)
     bound += ROUNDING_MS
-    assert bound < DEADLINE_S * 1000
+    assert bound < PATIENCE_S * 1000
     assert before + low - bound <= estimate <= after + high + bound
 
 
@@ -117,7 +118,7 @@ def test_the_node_client_syncs_to_our_server_within_its_error_bound(chat):
     estimate, _, bound, _ = node.wait_for("±", ada).split()
     after = server.now()
     bound = float(bound) + ROUNDING_MS
-    assert bound < DEADLINE_S * 1000
+    assert bound < PATIENCE_S * 1000
     assert before - bound <= float(estimate) <= after + bound
 
 
@@ -133,4 +134,4 @@ def test_the_node_client_exchanges_messages_with_a_session(chat):
 
     node.process.stdin.close()
     wait_until(lambda: ada.got(Left), ada)
-    assert node.process.wait(DEADLINE_S) == 0
+    assert node.process.wait(PATIENCE_S) == 0
