@@ -19,39 +19,39 @@ if TYPE_CHECKING:
         SessionLost,
         Synced,
     )
-    from game_net.client.session import Session
+    from game_net.clock.local import LocalClock
     from game_net.clock.pinger import Pinger
     from game_net.clock.sample import ClockSample
     from game_net.clock.steady import SteadyClock
     from game_net.clock.sync import ClockSync
-    from game_net.engines.local_clock import LocalClock
-    from game_net.netcode.blend import Blend
-    from game_net.netcode.effects import once
-    from game_net.netcode.fixed_step import FixedStep
-    from game_net.netcode.game import Axis, Game, Scene
-    from game_net.netcode.interpolator import Interpolator
-    from game_net.netcode.reconciler import Reconciler
+    from game_net.game.game import Axis, Game, Scene
+    from game_net.hosting import Server
     from game_net.server.limits import Limits
-    from game_net.server.server import Server
+    from game_net.session import Session
+    from game_net.smoothing.effects import once
+    from game_net.smoothing.fixed_step import FixedStep
+    from game_net.smoothing.interpolator import Interpolator
+    from game_net.smoothing.reconciler import Reconciler
+    from game_net.state.blend import Blend
 
 # Each name is imported on first use, so that the helpers alone never load asyncio.
 _HOMES = {
     "client.events": "ClockJump Connected Disconnected Event GameEvent Joined Left Message Synced "
     "SessionLost NotSyncedError OutboxFullError SessionError",
-    "client.session": "Session",
+    "session": "Session",
     "clock.pinger": "Pinger",
     "clock.sample": "ClockSample",
     "clock.steady": "SteadyClock",
     "clock.sync": "ClockSync",
-    "engines.local_clock": "LocalClock",
-    "netcode.blend": "Blend",
-    "netcode.effects": "once",
-    "netcode.fixed_step": "FixedStep",
-    "netcode.game": "Axis Game Scene",
-    "netcode.interpolator": "Interpolator",
-    "netcode.reconciler": "Reconciler",
+    "clock.local": "LocalClock",
+    "state.blend": "Blend",
+    "smoothing.effects": "once",
+    "smoothing.fixed_step": "FixedStep",
+    "game.game": "Axis Game Scene",
+    "smoothing.interpolator": "Interpolator",
+    "smoothing.reconciler": "Reconciler",
     "server.limits": "Limits",
-    "server.server": "Server",
+    "hosting": "Server",
 }
 
 __all__ = [

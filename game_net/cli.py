@@ -16,7 +16,7 @@ from pathlib import Path
 
 from game_net import Game, Limits, Server, Session, SessionError, SteadyClock
 from game_net.client.urls import DEFAULT_PORT
-from game_net.protocol.rules import rules_of
+from game_net.game.rules import rules_of
 from game_net.testing import PRESETS, LagProxy, Link
 
 SUMMARY = "offset_ms smoothed_offset_ms error_bound_ms rtt_ms jitter_ms drift_ppm count"

@@ -1,1 +1,1 @@
-"""The client: a state machine with no I/O, and its WebSocket transport."""
+"""The client as a state machine, with no I/O and no lock."""

@@ -38,7 +38,7 @@ from game_net.protocol.messages import (
     encode,
 )
 from game_net.protocol.stream import weight
-from game_net.protocol.values import PLAIN
+from game_net.state.encoding import PLAIN
 
 log = logging.getLogger("game_net.client")
 

@@ -26,12 +26,12 @@ from game_net.client.replica import Replica
 from game_net.client.timers import Timer, Timers
 from game_net.clock.steady import Clock
 from game_net.clock.sync import ClockSync
-from game_net.netcode.game import Game, Scene
+from game_net.game.game import Game, Scene
+from game_net.game.rules import rules_of
 from game_net.protocol import messages
 from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS, printable
 from game_net.protocol.messages import ProtocolError
-from game_net.protocol.rules import rules_of
-from game_net.protocol.values import PLAIN, Codec
+from game_net.state.encoding import PLAIN, Codec
 
 FORGOTTEN_FRAMES = 100
 

@@ -6,17 +6,17 @@ from typing import Any
 from msgspec import Raw
 
 from game_net.clock.timeline import STEP_JUMP_MS
-from game_net.netcode.deltas import Table, apply_changes
-from game_net.netcode.effects import run_step
-from game_net.netcode.fixed_step import tick_at
-from game_net.netcode.game import Scene
-from game_net.netcode.interpolator import Interpolator
-from game_net.netcode.reconciler import Reconciler
-from game_net.netcode.states import copy_state
-from game_net.netcode.taps import Taps, Values
+from game_net.game.game import Scene
+from game_net.game.rules import Rules
 from game_net.protocol.messages import Inputs, ProtocolError, Snapshot, encode
-from game_net.protocol.rules import Rules
-from game_net.protocol.tables import Entities
+from game_net.replication.deltas import Table, apply_changes
+from game_net.replication.tables import Entities
+from game_net.replication.taps import Taps, Values
+from game_net.smoothing.effects import run_step
+from game_net.smoothing.fixed_step import tick_at
+from game_net.smoothing.interpolator import Interpolator
+from game_net.smoothing.reconciler import Reconciler
+from game_net.state.copying import copy_state
 
 HELD_MS = 250.0  # after a longer freeze we do not know what was held, so the rest is neutral
 BLIND_MS = 3000.0  # with no word for this long, predicting on would only mean a bigger snap back

@@ -36,9 +36,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from game_net.clock.bounds import Bounds
+from game_net.clock.estimator.bounds import Bounds
+from game_net.clock.estimator.tracker import Tracker
 from game_net.clock.sample import ClockSample
-from game_net.clock.tracker import Tracker
 
 SMOOTHING = 0.1  # the figures for display follow about the last ten samples
 WITNESSES = 3  # one glitch can touch two pings that are in the server together

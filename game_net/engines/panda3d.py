@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from game_net.client.session import Session
 from game_net.clock.steady import SteadyClock
+from game_net.session import Session
 
 TASK_SORT = -40  # after Panda3D reads the input devices, and before the game's own tasks
 

@@ -1,1 +1,1 @@
-"""The server: rooms with no I/O, and their WebSocket transport."""
+"""The server as a state machine, with no I/O and no lock."""

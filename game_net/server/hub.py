@@ -6,11 +6,11 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from game_net.netcode.game import Game
+from game_net.game.game import Game
+from game_net.game.rules import rules_of
 from game_net.protocol.limits import printable
 from game_net.protocol.link import GOING_AWAY, REFUSED, Later, Link
 from game_net.protocol.messages import Hello, ProtocolError
-from game_net.protocol.rules import rules_of
 from game_net.server.limits import Limits
 from game_net.server.match import Match
 from game_net.server.member import Member

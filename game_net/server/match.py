@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Raw
 
-from game_net.netcode.effects import run_step
-from game_net.netcode.fixed_step import FixedStep, tick_at
-from game_net.netcode.game import Scene
-from game_net.netcode.rewind import LONGEST_REWIND_MS
-from game_net.netcode.states import copy_state
-from game_net.netcode.taps import Values
+from game_net.game.game import Scene
+from game_net.game.rules import Rules
 from game_net.protocol.messages import GAME, Inputs, ProtocolError, Relay, encode
-from game_net.protocol.rules import Rules
+from game_net.replication.rewind import LONGEST_REWIND_MS
+from game_net.replication.taps import Values
 from game_net.server.member import Member
 from game_net.server.seat import Seat
 from game_net.server.snapshots import send_snapshots
+from game_net.smoothing.effects import run_step
+from game_net.smoothing.fixed_step import FixedStep, tick_at
+from game_net.state.copying import copy_state
 
 if TYPE_CHECKING:
     from game_net.server.room import Room

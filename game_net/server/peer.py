@@ -19,8 +19,8 @@ from game_net.protocol.messages import (
     decode_from_client,
     encode,
 )
-from game_net.protocol.values import Codec
 from game_net.server.member import Member
+from game_net.state.encoding import Codec
 
 if TYPE_CHECKING:
     from game_net.server.hub import Hub

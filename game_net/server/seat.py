@@ -2,10 +2,10 @@
 
 from collections import deque
 
-from game_net.netcode.rewind import SentHistory
-from game_net.netcode.taps import Values
-from game_net.netcode.trail import Trail
 from game_net.protocol.messages import Inputs
+from game_net.replication.rewind import SentHistory
+from game_net.replication.taps import Values
+from game_net.replication.trail import Trail
 from game_net.server.member import Member
 
 

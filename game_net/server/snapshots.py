@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec import Raw
 
-from game_net.netcode.deltas import Key, Table, changes_between
-from game_net.netcode.game import Game
+from game_net.game.game import Game
+from game_net.game.rules import Rules
 from game_net.protocol.messages import Snapshot, encode
-from game_net.protocol.rules import Rules
+from game_net.replication.deltas import Key, Table, changes_between
 from game_net.server.seat import Seat
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from game_net.netcode.effects import Step, run_step
-from game_net.netcode.states import State, copy_state, find_difference
+from game_net.smoothing.effects import Step, run_step
+from game_net.state.copying import State, copy_state, find_difference
 
 
 class NondeterminismError(AssertionError):

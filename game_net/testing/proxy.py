@@ -10,9 +10,9 @@ from random import Random
 from typing import Self
 from urllib.parse import urlsplit
 
-from game_net.background import Background
 from game_net.client.urls import normalise_url
 from game_net.testing.links import Lane, Link, link_named
+from game_net.transport.background import Background
 
 log = logging.getLogger("game_net.lag")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from game_net.client.core import SessionCore, make_hello
 from game_net.client.events import Event
-from game_net.netcode.game import Game, Scene
+from game_net.game.game import Game, Scene
 from game_net.server.hub import Hub, Policy
 from game_net.server.limits import Limits
 from game_net.testing.links import Link, link_named

@@ -10,9 +10,9 @@ import atheris
 
 with atheris.instrument_imports(include=["game_net"]):
     from game_net.client.replica import Replica
+    from game_net.game.rules import rules_of
     from game_net.protocol import messages
-    from game_net.protocol.rules import rules_of
-    from game_net.protocol.values import PLAIN
+    from game_net.state.encoding import PLAIN
     from tests.games import Field, Keys, started
 
 RULES = rules_of(Field)

@@ -9,10 +9,10 @@ from websockets.client import ClientProtocol
 from websockets.uri import parse_uri
 
 from game_net import ClockSync, Pinger, SteadyClock
+from game_net.game.rules import rules_of
 from game_net.protocol import messages
 from game_net.protocol.messages import encode
-from game_net.protocol.rules import rules_of
-from game_net.wire import Wire
+from game_net.transport.wire import Wire
 
 
 class Client:

@@ -1,7 +1,7 @@
 import pytest
 
 from game_net import Blend
-from game_net.protocol.values import PLAIN
+from game_net.state.encoding import PLAIN
 
 core = pytest.importorskip("panda3d.core")
 

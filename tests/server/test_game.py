@@ -10,8 +10,8 @@ import pytest
 from msgspec import Raw
 
 from game_net import Disconnected, Game, GameEvent, Server, once
+from game_net.game.rules import rules_of
 from game_net.protocol.messages import Inputs, encode
-from game_net.protocol.rules import rules_of
 from game_net.testing import PRESETS, Link
 from tests.games import SPEED, Field, Keys, Runner, of_type, started, wandering
 

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 import pygame
 
 from game_net.client.core import SessionCore
-from game_net.netcode.interpolator import Interpolator
-from game_net.netcode.reconciler import Reconciler
+from game_net.smoothing.interpolator import Interpolator
+from game_net.smoothing.reconciler import Reconciler
 
 WIDTH, ROW_HEIGHT, PADDING = 330, 22, 8
 GRAPH_WIDTH, POINTS = 100, 50

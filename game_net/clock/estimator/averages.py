@@ -2,8 +2,8 @@
 
 import math
 
-from game_net.clock.curve import Curve, Regression
-from game_net.clock.history import FEW_CELLS, RESOLUTION_MS, History
+from game_net.clock.estimator.curve import Curve, Regression
+from game_net.clock.estimator.history import FEW_CELLS, RESOLUTION_MS, History
 
 CHANCE_MISMATCH = 6.0  # in variances: equal spreads seem to differ by more one time in 70
 MISMATCH_BIAS = 2.0  # a queue's mean is up to this many times its spread, with a margin

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from game_net import ClockSample, ClockSync, FixedStep, Reconciler, once
-from game_net.netcode.taps import Taps
+from game_net.replication.taps import Taps
 
 
 def walk(state, dx, dt):

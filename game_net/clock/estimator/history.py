@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from game_net.clock.curve import Curve
+from game_net.clock.estimator.curve import Curve
 
 RESOLUTION_MS = 1e-3  # a float holds Unix time to 0.0002 ms, so smaller differences are noise
 RECENT_TRIPS = 96  # enough to show the shape of the jitter, few enough to sort often

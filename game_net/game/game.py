@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Protocol, Self
 
 from msgspec import Meta
 
-from game_net.netcode.blend import Blend
+from game_net.state.blend import Blend
 
 Axis = Annotated[int, Meta(ge=-1, le=1)] | Annotated[float, Meta(ge=-1, le=1)]
 """An input field from -1 to 1. The server refuses anything else."""

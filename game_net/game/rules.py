@@ -12,13 +12,13 @@ import msgspec
 import msgspec.inspect
 from msgspec import Raw
 
-from game_net.netcode.deltas import Change
-from game_net.netcode.game import Game
-from game_net.netcode.shapes import SHAPES, Kind, declared_fields
-from game_net.netcode.taps import Values
+from game_net.game.game import Game
 from game_net.protocol.messages import ProtocolError, decode_with
-from game_net.protocol.tables import Tables
-from game_net.protocol.values import Codec
+from game_net.replication.deltas import Change
+from game_net.replication.tables import Tables
+from game_net.replication.taps import Values
+from game_net.state.encoding import Codec
+from game_net.state.shapes import SHAPES, Kind, declared_fields
 
 LARGEST_INPUT = 1e15  # squaring a larger number a few times would overflow
 _changes = msgspec.msgpack.Decoder(list[Change])

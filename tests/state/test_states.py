@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from game_net import Blend
-from game_net.netcode.states import copy_state, find_difference
+from game_net.state.copying import copy_state, find_difference
 
 
 class Mood(enum.Enum):

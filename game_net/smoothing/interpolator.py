@@ -6,9 +6,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from typing import Generic
 
-from game_net.netcode.blend import Blend
-from game_net.netcode.delay import AdaptiveDelay
-from game_net.netcode.states import State, copy_state
+from game_net.smoothing.delay import AdaptiveDelay
+from game_net.state.blend import Blend
+from game_net.state.copying import State, copy_state
 
 EXTRAPOLATE_MS = 50.0  # bridges one late snapshot without going far through a wall
 STOPPED_MS = 2000.0  # a sender silent for this long has stopped, where it last said it was

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any
 
-from game_net.netcode.blend import Blend
-from game_net.netcode.deltas import Table
-from game_net.netcode.interpolator import state_at
+from game_net.replication.deltas import Table
+from game_net.smoothing.interpolator import state_at
+from game_net.state.blend import Blend
 
 LONGEST_REWIND_MS = 1500.0  # a 250 ms link that loses packets needs over a second
 UNSEEN_MS = 1000.0  # of snapshots in flight; a slower reader gets fewer, not older, ones

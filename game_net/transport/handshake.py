@@ -13,7 +13,7 @@ from websockets.typing import Subprotocol
 from game_net.protocol.limits import CLIENT_FRAME_BYTES, KEY_CHARS
 from game_net.protocol.messages import SUBPROTOCOL, VERSION
 from game_net.server.hub import Hub
-from game_net.wire import Wire, quiet_log
+from game_net.transport.wire import Wire, quiet_log
 
 SPARE_SOCKETS = 16  # past the limit, this many at a time are still told why they are refused
 

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable
 from ssl import SSLContext
 from typing import Self
 
-from game_net.background import Background
 from game_net.clock.steady import SteadyClock
-from game_net.netcode.game import Game
+from game_net.game.game import Game
 from game_net.protocol.link import GOING_AWAY
 from game_net.server.hub import SHUTTING_DOWN, Authenticate, Hub, Policy
 from game_net.server.limits import Limits
-from game_net.server.transport import ServerWire
-from game_net.wire import CLOSING_S
+from game_net.transport.background import Background
+from game_net.transport.handshake import ServerWire
+from game_net.transport.wire import CLOSING_S
 
 
 class Server:

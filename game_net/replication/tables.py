@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
-from game_net.netcode.deltas import FIXED, INT, PACKED, SCALAR, Group, Key, Lane, Layout, Table
-from game_net.netcode.shapes import SCALARS, SHAPES, Kind, geometry_kind
-from game_net.protocol.values import Codec, build_geometry, sendable_fields
+from game_net.replication.deltas import FIXED, INT, PACKED, SCALAR, Group, Key, Lane, Layout, Table
+from game_net.state.encoding import Codec, build_geometry, sendable_fields
+from game_net.state.shapes import SCALARS, SHAPES, Kind, geometry_kind
 
 Entities = tuple[dict[tuple[int, int], Any], dict[int | str, Any]]
 """The players, by id and life, and the world."""

@@ -11,10 +11,10 @@ from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic
 
-from game_net.netcode.blend import Blend
-from game_net.netcode.effects import Step, run_step
-from game_net.netcode.fixed_step import check_step_ms
-from game_net.netcode.states import State, copy_state, find_difference
+from game_net.smoothing.effects import Step, run_step
+from game_net.smoothing.fixed_step import check_step_ms
+from game_net.state.blend import Blend
+from game_net.state.copying import State, copy_state, find_difference
 
 if TYPE_CHECKING:
     from game_net.clock.sync import ClockSync

@@ -2,11 +2,11 @@
 
 import math
 
-from game_net.clock.averages import fit_averages, symmetry
-from game_net.clock.bounds import Bounds, limit_drift
-from game_net.clock.curve import PPM_PER_S, Curve
-from game_net.clock.edges import USUAL_SOFTNESS, EdgeFit, fit_edges
-from game_net.clock.history import RESOLUTION_MS, History, Trip, lowest_rtt
+from game_net.clock.estimator.averages import fit_averages, symmetry
+from game_net.clock.estimator.bounds import Bounds, limit_drift
+from game_net.clock.estimator.curve import PPM_PER_S, Curve
+from game_net.clock.estimator.edges import USUAL_SOFTNESS, EdgeFit, fit_edges
+from game_net.clock.estimator.history import RESOLUTION_MS, History, Trip, lowest_rtt
 from game_net.clock.sample import ClockSample
 
 FIT_EVERY = 16  # samples; those far from an edge change little, and a fit is dear

@@ -9,8 +9,8 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from game_net.netcode.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind, declared_fields
-from game_net.netcode.states import State, copy_state
+from game_net.state.copying import State, copy_state
+from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind, declared_fields
 
 _NUMBERS = frozenset({int, float})
 _COORDINATES = frozenset("xyz")

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from game_net.netcode.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind
+from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind
 
 State = TypeVar("State")
 _KEYED = (Kind.RECORD, Kind.MAPPING)

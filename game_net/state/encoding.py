@@ -16,7 +16,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from game_net.netcode.shapes import (
+from game_net.protocol.limits import NESTING
+from game_net.protocol.messages import ProtocolError, decode_with, encode
+from game_net.state.shapes import (
     SCALARS,
     SHAPES,
     SPRITE_GROUPS,
@@ -24,8 +26,6 @@ from game_net.netcode.shapes import (
     declared_fields,
     geometry_kind,
 )
-from game_net.protocol.limits import NESTING
-from game_net.protocol.messages import ProtocolError, decode_with, encode
 
 _ITEMS, _FIELDS = 0, 1  # extension types: the label is followed by items, or by one map of fields
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}

@@ -7,7 +7,7 @@ to several. Others are shown the trail instead, as few ticks back as keeps it ev
 from collections import deque
 from typing import Any
 
-from game_net.netcode.states import copy_state
+from game_net.state.copying import copy_state
 
 LONGEST_MS = 400.0  # others would rather see a very slow player jerk than lag further
 REVIEW_SNAPSHOTS = 10

@@ -13,12 +13,12 @@ from websockets.protocol import State
 from websockets.typing import Subprotocol
 from websockets.uri import WebSocketURI, parse_uri
 
-from game_net.background import Background
 from game_net.client.connection import Connection
 from game_net.protocol.limits import SERVER_FRAME_BYTES, printable
 from game_net.protocol.link import REFUSED
 from game_net.protocol.messages import SUBPROTOCOL
-from game_net.wire import CLOSING_S, Wire, quiet_log
+from game_net.transport.background import Background
+from game_net.transport.wire import CLOSING_S, Wire, quiet_log
 
 DIAL_S = 4.0
 STARVED_S = 0.004  # later than any timer is by itself; Python hands over the GIL after 5 ms

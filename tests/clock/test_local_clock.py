@@ -6,7 +6,7 @@ import pygame
 import pytest
 
 from game_net import LocalClock
-from game_net.engines import local_clock
+from game_net.clock import local as local_clock
 from tests.waiting import run_python
 
 

@@ -14,9 +14,9 @@ one Newton step from the last curve towards the likeliest.
 import math
 from typing import NamedTuple
 
-from game_net.clock.bounds import limit_drift
-from game_net.clock.curve import Curve, Regression, Row
-from game_net.clock.history import RESOLUTION_MS, Cell
+from game_net.clock.estimator.bounds import limit_drift
+from game_net.clock.estimator.curve import Curve, Regression, Row
+from game_net.clock.estimator.history import RESOLUTION_MS, Cell
 
 USUAL_SOFTNESS = 1.4  # between one queue and two
 USUAL_SOFTNESS_CELLS = 64  # quartiles are noisy: it takes about this many cells to know better

@@ -10,11 +10,11 @@ from typing import Self
 
 from game_net.client.core import SessionCore, make_hello
 from game_net.client.events import Event, SessionError
-from game_net.client.transport import SocketDriver
 from game_net.client.urls import normalise_url
+from game_net.clock.local import LocalClock
 from game_net.clock.steady import Clock
-from game_net.engines.local_clock import LocalClock
-from game_net.netcode.game import Game
+from game_net.game.game import Game
+from game_net.transport.dialling import SocketDriver
 
 log = logging.getLogger("game_net.client")
 

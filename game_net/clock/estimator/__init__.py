@@ -1,0 +1,1 @@
+"""How `ClockSync` finds the offset. Its own module explains how the parts fit."""

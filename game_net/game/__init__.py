@@ -1,0 +1,1 @@
+"""The class that a game extends, and its checked schema."""

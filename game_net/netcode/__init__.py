@@ -1,1 +1,0 @@
-"""Prediction, interpolation and the fixed step. No I/O and no engine."""

@@ -1,0 +1,1 @@
+"""The helpers that work alone: prediction, interpolation and the fixed step."""

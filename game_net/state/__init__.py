@@ -1,0 +1,1 @@
+"""What a value is: its parts, copying, comparing, blending and encoding."""
