@@ -38,7 +38,8 @@ def go_online(options: Options) -> Iterator[Network]:
     """Everything that this starts is stopped on the way out, last first."""
     with ExitStack() as stack:
         if options.join is not None:
-            url = own_url = _check_server(options.join, options.token)
+            own_url = _check_server(options.join, options.token)
+            url = own_url.partition("?")[0]  # it goes on the screen, and a query may be secret
         else:
             server = Server(options.host, options.port, game=Arena, token=options.token)
             url = own_url = stack.enter_context(server).url

@@ -2,6 +2,8 @@
 
 import argparse
 import math
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +31,8 @@ class Options:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        # It quotes what it did not understand, which may hold a password or a URL's query.
+        message = re.sub(r"\?\S+|(?<=unrecognized arguments): .*", "", message)
         self.exit(2, f"demo_game: {message} (see --help)\n")  # one line, without the usage
 
 
@@ -38,7 +42,8 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
     add("--join", metavar="URL", help="play on someone else's server")
     add("--host", metavar="ADDRESS", nargs="?", const="0.0.0.0", help="let other machines join")
     add("--port", type=int, help=f"default: {HOST_PORT} with --host, otherwise any free one")
-    add("--token", help="a password for the server")
+    password = os.environ.get("GAME_NET_TOKEN")
+    add("--token", default=password, help="the server's password. Safer: set $GAME_NET_TOKEN")
     add("--name", default="", help="your name on the scoreboard")
     add("--bots", metavar="N", type=int, help="default: 3, or 0 with --join")
     add("--link", type=str.lower, choices=list(PRESETS), help="start on a simulated link")

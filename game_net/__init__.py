@@ -1,7 +1,5 @@
 """Take a pygame game online: a shared clock, instant local movement and smooth remote players."""
 
-from importlib import import_module
-
 TYPE_CHECKING = False  # as `typing` has it, without the time that importing that takes
 if TYPE_CHECKING:
     from game_net.client.events import (
@@ -13,9 +11,6 @@ if TYPE_CHECKING:
         Joined,
         Left,
         Message,
-        NotSyncedError,
-        OutboxFullError,
-        SessionError,
         SessionLost,
         Synced,
     )
@@ -24,6 +19,7 @@ if TYPE_CHECKING:
     from game_net.clock.sample import ClockSample
     from game_net.clock.steady import SteadyClock
     from game_net.clock.sync import ClockSync
+    from game_net.errors import NotSyncedError, OutboxFullError, SessionError
     from game_net.game.game import Axis, Game, Scene
     from game_net.hosting import Server
     from game_net.server.limits import Limits
@@ -33,26 +29,6 @@ if TYPE_CHECKING:
     from game_net.smoothing.interpolator import Interpolator
     from game_net.smoothing.reconciler import Reconciler
     from game_net.state.blend import Blend
-
-# Each name is imported on first use, so that the helpers alone never load asyncio.
-_HOMES = {
-    "client.events": "ClockJump Connected Disconnected Event GameEvent Joined Left Message Synced "
-    "SessionLost NotSyncedError OutboxFullError SessionError",
-    "session": "Session",
-    "clock.pinger": "Pinger",
-    "clock.sample": "ClockSample",
-    "clock.steady": "SteadyClock",
-    "clock.sync": "ClockSync",
-    "clock.local": "LocalClock",
-    "state.blend": "Blend",
-    "smoothing.effects": "once",
-    "smoothing.fixed_step": "FixedStep",
-    "game.game": "Axis Game Scene",
-    "smoothing.interpolator": "Interpolator",
-    "smoothing.reconciler": "Reconciler",
-    "server.limits": "Limits",
-    "hosting": "Server",
-}
 
 __all__ = [
     "Axis", "Blend", "ClockJump", "ClockSample", "ClockSync", "Connected", "Disconnected",
@@ -64,11 +40,45 @@ __all__ = [
 if not TYPE_CHECKING:  # a type checker must still catch misspelt names
 
     def __getattr__(name: str) -> object:
-        for home, names in _HOMES.items():
-            if name in names.split():
-                globals()[name] = getattr(import_module(f"game_net.{home}"), name)
-                return globals()[name]
-        raise AttributeError(f"module 'game_net' has no attribute {name!r}")
+        # Each name is imported on first use, so that the helpers alone never load asyncio. These
+        # are real import statements because Nuitka finds no other kind.
+        match name:
+            case "ClockSample":
+                import game_net.clock.sample as home
+            case "ClockSync":
+                import game_net.clock.sync as home
+            case "LocalClock":
+                import game_net.clock.local as home
+            case "Pinger":
+                import game_net.clock.pinger as home
+            case "SteadyClock":
+                import game_net.clock.steady as home
+            case "Blend":
+                import game_net.state.blend as home
+            case "FixedStep":
+                import game_net.smoothing.fixed_step as home
+            case "Interpolator":
+                import game_net.smoothing.interpolator as home
+            case "Reconciler":
+                import game_net.smoothing.reconciler as home
+            case "once":
+                import game_net.smoothing.effects as home
+            case "Axis" | "Game" | "Scene":
+                import game_net.game.game as home
+            case "Session":
+                import game_net.session as home
+            case "Server":
+                import game_net.hosting as home
+            case "Limits":
+                import game_net.server.limits as home
+            case "NotSyncedError" | "OutboxFullError" | "SessionError":
+                import game_net.errors as home
+            case _ if name in __all__:
+                import game_net.client.events as home
+            case _:
+                raise AttributeError(f"module 'game_net' has no attribute {name!r}")
+        globals()[name] = getattr(home, name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return __all__

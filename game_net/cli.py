@@ -7,16 +7,24 @@ import importlib
 import json
 import logging
 import os
+import re
 import signal
 import ssl
 import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
-from game_net import Game, Limits, Server, Session, SessionError, SteadyClock
-from game_net.client.urls import DEFAULT_PORT
+from game_net.client.urls import DEFAULT_PORT, without_query
+from game_net.clock.steady import SteadyClock
+from game_net.errors import SessionError
+from game_net.game.game import Game
 from game_net.game.rules import rules_of
+from game_net.hosting import Server
+from game_net.protocol.text import without_queries
+from game_net.server.limits import Limits
+from game_net.session import Session
 from game_net.testing import PRESETS, LagProxy, Link
 
 SUMMARY = "offset_ms smoothed_offset_ms error_bound_ms rtt_ms jitter_ms drift_ppm count"
@@ -30,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with contextlib.suppress(KeyboardInterrupt):
             options.run(options)
     except (OSError, ValueError, OverflowError) as error:
-        print(f"game-net: {error}", file=sys.stderr)
+        print(f"game-net: {without_queries(str(error))}", file=sys.stderr)
         return 1
     return 0
 
@@ -49,7 +57,8 @@ def serve(options: argparse.Namespace) -> None:
     )
     with server:
         only_here = " (from this machine; --host 0.0.0.0 lets others in)"
-        _announce(f"Join at {server.url}{only_here if options.host == '127.0.0.1' else ''}")
+        note = only_here if options.host == "127.0.0.1" else ""
+        _announce(f"Join at {server.url}{note}", server)
 
 
 def probe(options: argparse.Namespace) -> None:
@@ -79,7 +88,8 @@ def probe(options: argparse.Namespace) -> None:
     if options.json:
         print(json.dumps({name: getattr(sync, name) for name in SUMMARY.split()}))
     else:
-        print(f"--- {session.url}: {sync.count} samples, {session.dropped_samples} dropped")
+        address = without_query(session.url)
+        print(f"--- {address}: {sync.count} samples, {session.dropped_samples} dropped")
         print(_describe(session))
 
 
@@ -91,14 +101,15 @@ def lag(options: argparse.Namespace) -> None:
     link = dataclasses.replace(PRESETS.get(options.link, Link()), **changes)
     with LagProxy(options.url, link, options.port) as proxy:
         each_way = f"{link.delay_ms:g} ms, {link.jitter_ms:g} ms of jitter, {link.loss:.1%} loss"
-        _announce(f"Join at {proxy.url} (each way: {each_way})")
+        _announce(f"Join at {proxy.url} (each way: {each_way})", proxy)
 
 
-def _announce(line: str) -> None:
+def _announce(line: str, service: Server | LagProxy) -> None:
     """Print it, and carry on until interrupted."""
     print(line, flush=True)
-    while True:
-        time.sleep(1)  # unlike waiting on a lock, Ctrl-C ends this on every system
+    while service.is_running:
+        time.sleep(0.2)  # unlike waiting on a lock, Ctrl-C ends this on every system
+    raise OSError("stopped by the error above")
 
 
 def _describe(session: Session) -> str:
@@ -158,14 +169,24 @@ def positive(text: str) -> int:
     return int(text)
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse quotes what it did not understand, which may be a secret."""
+        if message.startswith("unrecognized arguments"):
+            flags = re.findall(r"(?<= )--[a-z-]+", message)
+            message = f"unrecognized arguments: {' '.join(flags) or 'there are too many'}"
+        super().error(without_queries(message))
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="game-net", description="Tools for game_net games.")
+    parser = _Parser(prog="game-net", description="Tools for game_net games.")
     commands = parser.add_subparsers(required=True, metavar="command")
-    token = argparse.ArgumentParser(add_help=False)
+    token = _Parser(add_help=False)
     token.add_argument(
         "--token",
         default=os.environ.get("GAME_NET_TOKEN"),
-        help="the secret that players must give (default: $GAME_NET_TOKEN)",
+        help="the secret that players must give. Set $GAME_NET_TOKEN instead: other users of this "
+        "machine can see a command line",
     )
 
     command = commands.add_parser("serve", parents=[token], help="run a server")
@@ -173,7 +194,8 @@ def _parser() -> argparse.ArgumentParser:
     add = command.add_argument
     add("game", nargs="?", metavar="module:Game", help="a game to run in each room")
     add("--host", default="127.0.0.1", help="0.0.0.0 lets other machines join")
-    add("--port", type=int, default=DEFAULT_PORT, help="default %(default)s; 0 picks a free one")
+    port = os.environ.get("PORT") or DEFAULT_PORT
+    add("--port", type=int, default=port, help=f"default: $PORT or {DEFAULT_PORT}; 0 picks any")
     add("--cert", help="a PEM certificate, to serve wss://")
     add("--key", help="its private key")
     add("--allow-origin", action="append", default=[], help="a web page that may connect, or *")

@@ -1,21 +1,21 @@
 """`Server`: a hub on real sockets."""
 
 import asyncio
-import errno
 import socket
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from ssl import SSLContext
 from typing import Self
 
 from game_net.clock.steady import SteadyClock
 from game_net.game.game import Game
-from game_net.protocol.link import GOING_AWAY
-from game_net.server.hub import SHUTTING_DOWN, Authenticate, Hub, Policy
+from game_net.server.hub import Hub
 from game_net.server.limits import Limits
-from game_net.transport.background import Background
-from game_net.transport.handshake import ServerWire
-from game_net.transport.wire import CLOSING_S
+from game_net.server.policy import Authenticate, Policy
+from game_net.server.turns import Turns
+from game_net.transport.background import Background, call_later
+from game_net.transport.listening import Doorway, listen
 
 
 class Server:
@@ -49,13 +49,14 @@ class Server:
             )
         if not (isinstance(port, int) and 0 <= port <= 65535):
             raise ValueError(f"the port must be a number from 0 to 65535, not {port!r}")
+        if not (now is None or callable(now)):
+            raise TypeError("the third argument is a clock: give the others by name, as in token=")
         self.host, self.port = host.strip().strip("[]"), port
         self.now = now or SteadyClock(time.time() * 1000).now
         self._policy = Policy(game, token, authenticate, limits or Limits())
         self._ssl = ssl
         given = [origins] if isinstance(origins, str) else origins
         self._origins = {origin.strip().rstrip("/").lower() for origin in given}
-        self._wires: set[ServerWire] = set()
         self._background: Background | None = None
 
     @property
@@ -66,6 +67,11 @@ class Server:
         host = _name_on_network() if self.host in ("0.0.0.0", "::", "") else self.host
         return f"ws{'s' if self._ssl else ''}://{f'[{host}]' if ':' in host else host}:{self.port}"
 
+    @property
+    def is_running(self) -> bool:
+        """Whether it is serving in the background."""
+        return self._background is not None and self._background.is_running
+
     def start(self) -> Self:
         """Serve in the background. Returns once clients can connect."""
         if self._background is None:
@@ -75,6 +81,7 @@ class Server:
         return self
 
     def close(self) -> None:
+        """Stop, once the players have the messages that the server has taken for them."""
         background, self._background = self._background, None
         if background:
             background.stop()
@@ -90,45 +97,20 @@ class Server:
         self.close()
 
     async def __aenter__(self) -> Self:
-        loop = asyncio.get_running_loop()
-        self._hub = Hub(
-            self._policy, self.now, SteadyClock().now, lambda ms, do: loop.call_later(ms / 1000, do)
-        )
-        try:
-            self._listener = await loop.create_server(
-                lambda: ServerWire(self._hub, self._wires, self._origins),
-                self.host or "0.0.0.0",
-                self.port,
-                # One family, so that "localhost" gets one port and not two.
-                family=socket.AF_INET6 if ":" in self.host else socket.AF_INET,
-                backlog=1024,
-                ssl=self._ssl,
-                ssl_handshake_timeout=self._hub.limits.hello_s if self._ssl else None,
-            )
-        except OSError as error:
-            self._hub.stop()
-            raise OSError(f"cannot listen on {self.host}:{self.port}: {_advice(error)}") from None
-        self.port = self._listener.sockets[0].getsockname()[1]
+        listener = listen(self.host, self.port)
+        self.port = listener.getsockname()[1]
+        later = partial(call_later, asyncio.get_running_loop())
+        self._hub = Hub(self._policy, Turns(self.now, SteadyClock().now, later))
+        self._doorway = Doorway(listener, self._hub, self._ssl, self._origins)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._listener.close()
-        self._hub.stop()
-        await asyncio.sleep(0)  # a socket accepted just now becomes a wire
-        for wire in list(self._wires):
-            wire.close(GOING_AWAY, SHUTTING_DOWN)
-        if self._wires:
-            await asyncio.wait([wire.gone for wire in self._wires], timeout=2 * CLOSING_S)
-
-
-def _advice(error: OSError) -> str:
-    if error.errno == errno.EADDRINUSE:
-        return "the port is already in use. Stop the other server or choose another port"
-    if error.errno == errno.EACCES:
-        return "permission denied. Choose a port above 1023"
-    if error.errno == errno.EADDRNOTAVAIL or isinstance(error, socket.gaierror):
-        return "that is not an address of this machine. Use 0.0.0.0 to let others join"
-    return str(error)
+        stopped = asyncio.Event()
+        self._hub.stop(stopped.set)
+        try:
+            await stopped.wait()
+        finally:
+            await self._doorway.close()
 
 
 def _name_on_network() -> str:

@@ -46,7 +46,7 @@ def start_server(port):
         heroes[me], told_ms = Hero(), 0
         with contextlib.suppress(ConnectionClosed):
             for message in map(json.loads, socket):
-                now_ms = time.monotonic() * 1000
+                now_ms = time.perf_counter() * 1000
                 if "ping" in message:  # all that clock sync asks of a server
                     socket.send(json.dumps({"pong": message["ping"], "time": now_ms}))
                 else:

@@ -1,322 +1,283 @@
-"""The client's end of the protocol. No I/O.
+"""The client's end of the protocol. No I/O and no lock.
 
-It is always doing one of: waiting to dial, dialling, waiting for a welcome, running, or nothing
-because it has ended. Whatever the game should know goes into the inbox, in order. A driver supplies
-timers and sockets and calls in from one thread; `lock` keeps that thread and the game's apart.
+    WAITING  --dial-->  DIALLING  --opened-->  GREETING  --a welcome-->  RUNNING
+       ^                    |                      |                        |
+       +--------------------+-------failed---------+------------------------+
+
+`end` leads from any phase to ENDED. Whatever the game should know goes into the inbox, in order. A
+driver supplies timers and sockets, and sees to it that one call is in here at a time.
 """
 
 import logging
-import secrets
-import threading
 from collections.abc import Callable
+from enum import Enum, auto
+from functools import partial
 from random import Random
 from typing import Protocol
 
-from game_net.client.events import Disconnected, OutboxFullError, SessionError, SessionLost
-from game_net.client.inbox import CAPACITY_BYTES, Inbox
-from game_net.client.outbox import Outbox
-from game_net.clock.pinger import Pinger
+from game_net.client.events import Disconnected, SessionLost
+from game_net.client.inbox import Inbox
+from game_net.client.line import Line, Traffic
+from game_net.client.membership import Membership
+from game_net.client.timekeeper import Timekeeper
 from game_net.clock.sync import ClockSync
-from game_net.clock.timeline import Timeline
-from game_net.protocol.limits import (
-    HOLD_MS,
-    SERVER_FRAME_BYTES,
-    printable,
-)
-from game_net.protocol.link import GOODBYE, REFUSED, TRY_AGAIN, Link
+from game_net.errors import ProtocolError, SessionError
+from game_net.protocol.channel import FINAL_CODES, GOODBYE, REFUSED, TRY_AGAIN, Channel
+from game_net.protocol.limits import HOLD_MS
 from game_net.protocol.messages import (
     Ack,
     Hello,
+    Join,
+    Leave,
+    Part,
     Ping,
     Pong,
-    ProtocolError,
+    Relay,
     Send,
     Snapshot,
     Welcome,
     check_version,
     decode_from_server,
-    encode,
 )
 from game_net.protocol.stream import weight
+from game_net.protocol.text import printable, without_queries
 from game_net.state.encoding import PLAIN
+from game_net.state.msgpack import encode
 
 log = logging.getLogger("game_net.client")
 
 SILENT_MS = 4000.0  # a dozen pings unanswered
 FIRST_RETRY_MS, LONGEST_RETRY_MS = 100.0, 2000.0
 HEALTHY_MS = 2000.0  # a connection that lasted this long starts the back-off afresh
+ACK_DELAY_MS = 4.0  # so that a fast download's acks stay well within the rate limit
 CLOSED = "the session was closed"
+
+
+class Phase(Enum):
+    WAITING = auto()
+    DIALLING = auto()
+    GREETING = auto()
+    RUNNING = auto()
+    ENDED = auto()
 
 
 class Driver(Protocol):
     def dial(self) -> None:
-        """Open a link, then call the connection's `opened` or `failed`."""
+        """Open a channel, then call the connection's `opened` or `failed`."""
 
-    def later(self, delay_ms: float, callback: Callable[[], None]) -> object: ...
-
-    def soon(self, callback: Callable[[], None]) -> None:
-        """Like `later` with no delay, but safe from the game's thread."""
+    def later(self, delay_ms: float, callback: Callable[[], None]) -> None:
+        """Call it where the channel may be used. This works from the game's thread too."""
 
 
 class Connection:
     def __init__(self, driver: Driver, hello: Hello, sync: ClockSync, rng: Random) -> None:
-        self.lock = threading.RLock()
-        self.inbox = Inbox()
-        self.pinger = Pinger(sync, rng)
-        self.timeline: Timeline | None = None
+        self.phase = Phase.WAITING
         self.problem: str | None = None
         """Why there is no connection."""
-        self.ended = False
+        self.inbox = Inbox()
+        self.time = Timekeeper(sync, rng)
+        self.traffic = Traffic()
         self.snapshot_seen = 0
-        self.bytes_in = self.bytes_out = 0
-        self.awaits_pong = self.has_new_sample = False
-        self.on_news: Callable[[], None] = lambda: None
-        """Called when the connection comes, goes or has a message confirmed."""
-
-        self._driver, self._hello, self._rng = driver, hello, rng
-        self._sync, self._now = sync, sync.local_now
-        self._link: Link | None = None
-        self._welcome: Welcome | None = None  # the latest, while our place in the room stands
-        self._server_id: str | None = None
-        self._knock = secrets.token_urlsafe(16)  # the server knows us by it if a welcome is lost
-        self._running = self._flush_planned = False
-        self._outbox = Outbox(self._now)
-        self._undelivered: list[object] = []  # of the last SessionLost
-        self._hello_ping = self._acked = 0
-        self._opened_ms = self._heard_ms = 0.0
+        self._driver, self._hello, self._now, self._rng = driver, hello, sync.local_now, rng
+        self._line: Line | None = None
+        self._membership = Membership(self._now)
+        self._inputs: list[bytes] = []
+        self._lost = SessionLost("", [])  # the latest
         self._retry_ms = FIRST_RETRY_MS
+        self._planned_flushes: set[float] = set()  # their delays
 
-    # Called by the game's thread.
+    # For the game.
 
-    def post(self, message: Send, collections: int, place: str | None) -> None:
-        """`place` is the resume token of the place in the room that the game thinks it has."""
-        with self.lock:
-            if self.ended:
-                raise SessionError(f"cannot send, because the session is over: {self.problem}")
-            if message.to is not None and not self._holds(place):  # that id may be a stranger's now
-                self._undelivered.append(PLAIN.unpack(message.data))
-            elif not self._outbox.put_message(message, collections):
-                raise OutboxFullError(
-                    f"{self._outbox.capacity_bytes >> 20} MiB of messages are waiting to be sent "
-                    f"({self.problem or 'the link is too slow'}): send less, or use latest="
-                )
-        self._plan_flush()
+    @property
+    def unconfirmed_bytes(self) -> int:
+        return self._membership.outgoing.bytes
 
-    def post_inputs(self, payload: bytes, place: str | None) -> None:
-        """Inputs mean nothing once the place in the room that they were made for is gone."""
-        with self.lock:
-            if self._holds(place) and not self.ended:
-                self._outbox.put(payload)  # if there is no room, the server corrects our prediction
-        self._plan_flush()
+    def post(self, message: Send, collections: int, known: Welcome | None) -> None:
+        """`known` is the last welcome that the game has seen."""
+        if self.phase is Phase.ENDED:
+            raise SessionError(f"cannot send, because the session is over: {self.problem}")
+        if message.to is not None and known and known.resume != self._membership.resume_token:
+            self._lost.undelivered.append(PLAIN.unpack(message.data))  # `to` may be a stranger now
+        else:
+            self._membership.post(message, collections, self.problem)
+            self._plan_flush(0)
 
-    def unconfirmed(self) -> list[Send]:
-        with self.lock:
-            return self._outbox.unconfirmed()
+    def post_inputs(self, payloads: list[bytes], known: Welcome | None) -> None:
+        """These pass any waiting messages. If they are lost, the game posts them again."""
+        if self.phase is Phase.RUNNING and known is self._membership.welcome:
+            self._inputs += payloads
+            self._plan_flush(0)
 
-    # Called by the driver.
-
-    def ask_for_ack(self) -> None:
-        """Ping out of turn, since an ack comes with each pong."""
-        with self.lock:
-            if self._running:
-                self._flush()
-                self.pinger.next_ms = self._now()
-                self._send([encode(Ping(self.pinger.poll() or 0))])
+    # For the driver.
 
     def dial(self) -> None:
-        with self.lock:
-            if self.ended:
-                return
-            if self.inbox.full:  # the game has stopped reading, so more would only pile up
-                self._driver.later(LONGEST_RETRY_MS, self.dial)
-            else:
-                self._driver.dial()
+        if self.phase is Phase.WAITING and self.inbox.full:  # more would only pile up
+            self._driver.later(LONGEST_RETRY_MS, self.dial)
+        elif self.phase is Phase.WAITING:
+            self.phase = Phase.DIALLING
+            self._driver.dial()
 
-    def opened(self, link: Link) -> None:
-        with self.lock:
-            if self.ended:
-                link.close(GOODBYE, "")
-                return
-            self._link = link
-            self._opened_ms = self._heard_ms = self._now()
-            self._hello.resume = self._welcome.resume if self._welcome else None
-            self._hello.knock = self._knock
-            self._hello.received = self._acked = self._outbox.report()
-            self.pinger.restart()
-            self._hello_ping = self.pinger.poll() or 0  # the hello and its welcome are a first ping
-            self._send([encode(self._hello)])
-            self._beat(link)
+    def opened(self, channel: Channel) -> None:
+        if self.phase is not Phase.DIALLING:
+            channel.close(GOODBYE, "")
+            return
+        self.phase, self._line = Phase.GREETING, Line(channel, self.traffic, self._now())
+        hello, membership = self._hello, self._membership
+        hello.resume, hello.join_key = membership.resume_token, membership.join_key
+        hello.received = membership.incoming.count
+        self.time.hello_sent()
+        self._line.send([encode(hello)])
+        self._beat(self._line)
 
     def received(self, payloads: list[bytes], at_ms: float) -> None:
-        with self.lock:
-            self._heard_ms = at_ms
-            try:
-                for payload in payloads:
-                    self.bytes_in += len(payload)
-                    if self._running:
-                        self._handle(payload, at_ms)
-                    elif self._link:
-                        self._greet(payload, at_ms)
-            except ProtocolError as error:
-                self.reject(error)
-            if self._outbox.owes_ack:
-                self._flush()
+        if self._line:
+            self._line.heard(payloads, at_ms)
+        try:
+            for payload in payloads:
+                if self.phase is Phase.RUNNING:
+                    self._handle(payload, at_ms)
+                elif self.phase is Phase.GREETING:
+                    self._greet(payload, at_ms)
+        except ProtocolError as error:
+            self.reject(error)
+        if self._membership.incoming.owes_ack:
+            self._plan_flush(ACK_DELAY_MS)
 
     def closed(self, code: int, reason: str) -> None:
-        with self.lock:
-            self._link = None
-            reason = printable(reason) or f"the server closed the connection (code {code})"
-            self.end(reason) if code == REFUSED else self.failed(reason)
+        reason = printable(without_queries(reason))
+        reason = reason or f"the server closed the connection (code {code})"
+        self.end(reason) if code in FINAL_CODES else self.failed(reason)
 
     def failed(self, reason: str, *, hopeless: bool = False) -> None:
         """Try again later, unless it is `hopeless` and this address has never worked."""
-        with self.lock:
-            if self.ended:
-                return
-            if hopeless and self._server_id is None:
-                self.end(reason)
-                return
-            if self._running and (welcome := self._welcome):
-                self._driver.later(welcome.grace_ms, lambda: self._grace_ended(welcome))
-                if welcome.resumed or self._now() - self._opened_ms > HEALTHY_MS:
-                    self._retry_ms = FIRST_RETRY_MS
-            self._hang_up(TRY_AGAIN, reason)
-            if self.problem is None:
-                log.warning("%s (retrying)", reason)
-                self.inbox.put(Disconnected(reason, reconnecting=True), self._now())
-            self.problem = reason
-            self._driver.later(self._retry_ms * self._rng.uniform(0.5, 1.25), self.dial)
-            self._retry_ms = min(2 * self._retry_ms, LONGEST_RETRY_MS)
-            self.on_news()
+        if hopeless and self.time.server_id is None:
+            self.end(reason)
+        if self.phase is Phase.ENDED:
+            return
+        if self.phase is Phase.RUNNING and self._line and (welcome := self._membership.welcome):
+            self._driver.later(welcome.grace_ms, partial(self._grace_ended, welcome))
+            if welcome.resumed or self._now() - self._line.opened_ms > HEALTHY_MS:
+                self._retry_ms = FIRST_RETRY_MS
+        self._hang_up(Phase.WAITING, TRY_AGAIN, reason)
+        if self.problem is None:
+            log.warning("%s (retrying)", reason)
+            self.inbox.put(Disconnected(reason, reconnecting=True), self._now())
+        self.problem = reason
+        self._driver.later(self._retry_ms * self._rng.uniform(0.5, 1.25), self.dial)
+        self._retry_ms = min(2 * self._retry_ms, LONGEST_RETRY_MS)
 
-    def end(self, reason: str = CLOSED, code: int = GOODBYE) -> None:
-        with self.lock:
-            if self.ended:
-                return
-            reason = printable(reason, 300)
-            if reason != CLOSED:
-                log.warning("%s", reason)
-            self._hang_up(code, reason)
-            self.ended, self.problem = True, reason
-            self.inbox.put(Disconnected(reason, reconnecting=False), self._now())
-            if self.unconfirmed():
-                self._lose_place(reason)
-            self.on_news()
+    def ask_for_ack(self) -> None:
+        """Ping out of turn, since an ack comes with each pong."""
+        if self.phase is Phase.RUNNING:
+            self._send(self.time.ping_now())
 
     def reject(self, error: ProtocolError) -> None:
         self.end(f"the server is not one that we can talk to: {error}", REFUSED)
 
+    def end(self, reason: str = CLOSED, code: int = GOODBYE) -> None:
+        if self.phase is Phase.ENDED:
+            return
+        self.problem = reason = printable(reason, 300)
+        if reason != CLOSED:
+            log.warning("%s", reason)
+        self.inbox.put(Disconnected(reason, reconnecting=False), self._now())
+        if self.unconfirmed_bytes:
+            self._lose_membership(reason)
+            log.warning("%d messages may not have arrived", len(self._lost.undelivered))
+        self._hang_up(Phase.ENDED, code, reason)  # last: whoever sees ENDED finds its events
+
     # Inside.
-
-    def _holds(self, place: str | None) -> bool:
-        return self._welcome is not None and self._welcome.resume == place
-
-    def _plan_flush(self) -> None:
-        if self._running and not self._flush_planned:
-            self._flush_planned = True
-            self._driver.soon(self._flush)
 
     def _greet(self, payload: bytes, at_ms: float) -> None:
         check_version(payload, "server")
-        welcome = decode_from_server(payload)
-        if not isinstance(welcome, Welcome) or (welcome.resumed and not self._welcome):
+        welcome, was_member = decode_from_server(payload), self._membership.welcome is not None
+        if not isinstance(welcome, Welcome) or (welcome.resumed and not was_member):
             raise ProtocolError("its first message was not the welcome that we asked for")
-        if welcome.resumed:
-            self._outbox.resume(welcome.received)
-        elif self._welcome:
-            restarted = welcome.server != self._server_id
-            self._lose_place(
-                "the server restarted" if restarted else "the server gave up our place"
+        if was_member and not welcome.resumed:
+            same = welcome.server == self.time.server_id
+            self._lose_membership(
+                "the server gave up our place" if same else "the server restarted"
             )
-        if self._server_id not in (None, welcome.server):
-            self._sync.restart()
-        self._server_id, self._welcome = welcome.server, welcome
-        self.pinger.pong(
-            self._hello_ping, welcome.received_ms, welcome.replied_ms, arrived_ms=at_ms
-        )
-        if not self._sync.count:
+        self.time.welcomed(welcome, at_ms)
+        if self.time.timeline is None:
             self.failed("the server's clock gave impossible times")
             return
-        self.timeline = self.timeline or Timeline(self._sync)
-        self._running, self.problem = True, None
+        self._membership.enter(welcome)
+        self.phase, self.problem = Phase.RUNNING, None
         self.inbox.put(welcome, at_ms, weight(payload))
-        self.on_news()
-        self._flush()
+        self._send()
 
     def _handle(self, payload: bytes, at_ms: float) -> None:
-        message = decode_from_server(payload)
-        if isinstance(message, Pong):
-            self.awaits_pong, self.has_new_sample = False, True
-            self.pinger.pong(
-                message.number, message.received_ms, message.replied_ms, arrived_ms=at_ms
-            )
-        elif isinstance(message, Ack):
-            self._outbox.acknowledge(message.received)
-            self._flush()
-            self.on_news()
-        elif isinstance(message, Welcome):
-            raise ProtocolError("it sent a second welcome")
-        elif self.inbox.bytes > CAPACITY_BYTES + 4 * SERVER_FRAME_BYTES:
-            raise ProtocolError("it keeps sending what we have not asked for")
-        else:
-            if not isinstance(message, Snapshot):
-                self._outbox.count_received(payload)
-            self.inbox.put(message, at_ms, weight(payload))
+        message, incoming = decode_from_server(payload), self._membership.incoming
+        match message:
+            case Snapshot():
+                self.inbox.put_from_server(message, at_ms, weight(payload))
+            case Pong():
+                self.time.answered(message, at_ms)
+            case Ack():
+                self._membership.outgoing.acknowledge(message, self._now())
+                self._send()
+            case Part():
+                incoming.arrived(payload)
+                if (whole := incoming.add_part(message)) is not None:
+                    self._take(decode_from_server(whole), weight(whole), at_ms)
+            case _:
+                incoming.arrived(payload)
+                self._take(message, weight(payload), at_ms)
 
-    def _beat(self, link: Link) -> None:
-        with self.lock:
-            if link is not self._link:
-                return
-            if self._now() - self._heard_ms > SILENT_MS:
-                self.failed(f"the server has not answered for {SILENT_MS / 1000:g} s")
-                return
-            if self._running:
-                # A reply that is held for a random time cannot lock on to our frames, during which
-                # the game may keep this thread from stamping it.
-                if (number := self.pinger.poll()) is not None:
-                    hold_ms = self._rng.randint(0, int(HOLD_MS))
-                    self.awaits_pong = True
-                    self._send([encode(Ping(number, hold_ms)), self._ack()])
-                self._flush()
-            wait_ms = max(1.0, self.pinger.next_ms - self._now())
-            self._driver.later(wait_ms if self._running else HOLD_MS, lambda: self._beat(link))
+    def _take(self, message: object, size: int, at_ms: float) -> None:
+        if not isinstance(message, Relay | Join | Leave):
+            raise ProtocolError(f"it sent a {type(message).__name__} out of turn")
+        self._membership.incoming.take(size)
+        self.inbox.put_from_server(message, at_ms, size)
 
-    def _ack(self) -> bytes:
-        if not self.inbox.full:  # withholding it makes the server hold the backlog
-            self._acked = self._outbox.report()
-        return encode(Ack(self._acked, self.snapshot_seen))
+    def _beat(self, line: Line) -> None:
+        if line is not self._line:
+            return
+        if self._now() - line.heard_ms > SILENT_MS:
+            self.failed(f"the server has not answered for {SILENT_MS / 1000:g} s")
+            return
+        wait_ms = HOLD_MS
+        if self.phase is Phase.RUNNING:
+            self._send(self.time.due_ping())
+            wait_ms = self.time.pinger.next_ms - self._now()
+        self._driver.later(max(1.0, wait_ms), partial(self._beat, line))
 
-    def _flush(self) -> None:
-        with self.lock:
-            self._flush_planned = False
-            if self._running:
-                payloads = self._outbox.take()
-                if self._outbox.owes_ack and not self.inbox.full:
-                    payloads.append(self._ack())
-                self._send(payloads)
+    def _plan_flush(self, delay_ms: float) -> None:
+        def flush() -> None:
+            self._planned_flushes.discard(delay_ms)
+            self._send()
 
-    def _send(self, payloads: list[bytes]) -> None:
-        if self._link and payloads:
-            self._link.send(payloads)
-            self.bytes_out += sum(map(len, payloads))
+        if self.phase is Phase.RUNNING and delay_ms not in self._planned_flushes:
+            self._planned_flushes.add(delay_ms)
+            self._driver.later(delay_ms, flush)
 
-    def _hang_up(self, code: int, reason: str) -> None:
-        link, self._link = self._link, None
-        self._running = self.awaits_pong = False
-        if link:
-            link.close(code, reason)
+    def _send(self, ping: Ping | None = None) -> None:
+        """Send all that may go now, in one write."""
+        if self.phase is not Phase.RUNNING or self._line is None:
+            return
+        payloads, self._inputs = self._inputs, []
+        if ping:
+            payloads.insert(0, encode(ping))
+        incoming = self._membership.incoming
+        # While the game is not reading, acks are withheld, and so the server keeps the backlog.
+        if (ping or incoming.owes_ack) and not self.inbox.full:
+            payloads.append(encode(incoming.ack(self.snapshot_seen)))
+        self._line.send(payloads + self._membership.take())
+
+    def _hang_up(self, phase: Phase, code: int, reason: str) -> None:
+        line, self._line, self._inputs, self.phase = self._line, None, [], phase
+        if line:
+            line.close(code, reason)
 
     def _grace_ended(self, welcome: Welcome) -> None:
-        with self.lock:
-            if self._welcome is welcome and not self.ended:
-                if self._link:  # its hello asks to resume, which we no longer can
-                    self.failed(self.problem or "")
-                self._lose_place(f"no connection for {welcome.grace_ms / 1000:g} s")
+        if self._membership.welcome is welcome and self.phase is not Phase.ENDED:
+            if self.phase is Phase.GREETING:  # its hello asks to resume, which we no longer can
+                self.failed(self.problem or "")
+            self._lose_membership(f"no connection for {welcome.grace_ms / 1000:g} s")
 
-    def _lose_place(self, reason: str) -> None:
-        self._undelivered = [PLAIN.unpack(message.data) for message in self.unconfirmed()]
-        self.inbox.put(SessionLost(reason, self._undelivered), self._now())
-        self._hello.abandon = self._welcome.resume if self._welcome else None
-        self._welcome, self._outbox = None, Outbox(self._now)
-        self._acked = self.snapshot_seen = 0
-        self._knock = secrets.token_urlsafe(16)
+    def _lose_membership(self, reason: str) -> None:
+        self._lost = SessionLost(reason, self._membership.undelivered())
+        self.inbox.put(self._lost, self._now())
+        self._hello.abandon = self._membership.resume_token
+        self._membership, self.snapshot_seen = Membership(self._now), 0

@@ -3,37 +3,43 @@
 from collections.abc import Callable
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from msgspec import Raw
 
-from game_net.client.connection import Connection, Driver
+from game_net.client.connection import CLOSED, Connection, Driver, Phase
 from game_net.client.events import (
     ClockJump,
     Connected,
     Disconnected,
     Event,
     GameEvent,
-    Joined,
-    Left,
     Message,
-    NotSyncedError,
     SessionLost,
     Synced,
 )
 from game_net.client.inbox import Arrival
 from game_net.client.replica import Replica
+from game_net.client.roster import Roster
 from game_net.client.timers import Timer, Timers
 from game_net.clock.steady import Clock
 from game_net.clock.sync import ClockSync
+from game_net.errors import NotSyncedError, ProtocolError
 from game_net.game.game import Game, Scene
 from game_net.game.rules import rules_of
 from game_net.protocol import messages
-from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS, printable
-from game_net.protocol.messages import ProtocolError
+from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS
+from game_net.protocol.text import check_token, printable
 from game_net.state.encoding import PLAIN, Codec
 
 FORGOTTEN_FRAMES = 100
+
+Result = TypeVar("Result")
+
+
+class SessionDriver(Driver, Protocol):
+    def alone(self, action: Callable[..., Result], *arguments: Any) -> Result:
+        """Call it on this thread, while nothing else is using the connection."""
 
 
 def make_hello(
@@ -41,10 +47,11 @@ def make_hello(
 ) -> messages.Hello:
     if not isinstance(name, str) or len(name) > NAME_CHARS:
         raise ValueError(f"a name is text of at most {NAME_CHARS} characters")
-    if not isinstance(token, str | None):
-        raise TypeError(f"the token must be text, not {type(token).__name__}")
+    check_token(token)
     identity = rules_of(game).identity if game is not None else None
-    return messages.Hello(messages.VERSION, printable(name), token, identity, clock_only=clock_only)
+    return messages.Hello(
+        messages.VERSION, printable(name), token, identity, clock_only=clock_only, parts=True
+    )
 
 
 class SessionCore:
@@ -52,7 +59,7 @@ class SessionCore:
 
     def __init__(
         self,
-        driver: Driver,
+        driver: SessionDriver,
         clock: Clock,
         hello: messages.Hello,
         game: type[Game] | None,
@@ -60,22 +67,41 @@ class SessionCore:
     ) -> None:
         self.clock = clock
         self.sync = ClockSync(clock.now)
-        self.id: int | None = None
-        """Our player, once connected."""
-        self.names: dict[int, str] = {}
-        """Each player's name, in the order that they joined."""
-        self.synced = False
-        self.connected = False
+        self.replica = Replica(rules_of(game)) if game else None
         self._driver = driver
         self._connection = Connection(driver, hello, self.sync, rng)
         self._codec = rules_of(game).codec if game else None
-        self.replica = Replica(rules_of(game), self._post_inputs) if game else None
         self._timers = Timers()
+        self._roster = Roster()
+        self._welcome: messages.Welcome | None = None  # the last that the game has seen
+        self._connected = False
         self._arrivals: list[Arrival] = []  # taken from the inbox; the last is next
         self._events: list[Event] = []
-        self._last_id = 0
-        self._plays = 0  # since the last update
-        self._place: str | None = None  # the resume token of the place that the game knows of
+        self._samples_seen = 0
+        self._plays: int | None = None  # since the last update, if there has been one
+
+    @property
+    def synced(self) -> bool:
+        """Whether `server_now()` works."""
+        self._look_before_first_update()
+        return self._welcome is not None
+
+    @property
+    def connected(self) -> bool:
+        self._look_before_first_update()
+        return self._connected and not self._was_closed
+
+    @property
+    def id(self) -> int | None:
+        """Our player, once connected."""
+        self._look_before_first_update()
+        return self._roster.own_id
+
+    @property
+    def names(self) -> dict[int, str]:
+        """Each player's name, in the order that they joined."""
+        self._look_before_first_update()
+        return self._roster.names
 
     @property
     def players(self) -> list[int]:
@@ -90,7 +116,7 @@ class SessionCore:
     @property
     def ended(self) -> bool:
         """Whether the session is over: closed, or refused for good."""
-        return self._connection.ended
+        return self._connection.phase is Phase.ENDED
 
     @property
     def problem(self) -> str | None:
@@ -100,33 +126,32 @@ class SessionCore:
     @property
     def ping_ms(self) -> float:
         """The latest round trip, to show a player. `sync.rtt_ms` is the lowest."""
-        return self._connection.pinger.ping_ms
+        return self._connection.time.pinger.ping_ms
 
     @property
     def dropped_samples(self) -> int:
         """Replies from the server that answered no ping or could not be true."""
-        return self._connection.pinger.dropped
+        return self._connection.time.pinger.dropped
 
     @property
     def traffic(self) -> tuple[int, int]:
         """Bytes of messages received and sent so far."""
-        return self._connection.bytes_in, self._connection.bytes_out
+        return self._connection.traffic.received, self._connection.traffic.sent
 
     def update(self) -> list[Event]:
         """Call once a frame. Runs the timers that are due, and returns what has happened."""
         self._plays = 0
-        if self._connection.has_new_sample or self._connection.inbox.waiting or self._arrivals:
+        if self._connection.inbox.waiting or self._arrivals or self.sync.count > self._samples_seen:
             self._catch_up()
-        if self._timers.queue and self.synced:
+        if self._timers.queue and self._welcome:
             self._timers.fire(self.server_now())
         events, self._events = self._events, []
         return events
 
     def server_now(self) -> float:
         """The server's time in ms. It is smooth: it jumps only with a `ClockJump` event."""
-        with self._connection.lock:
-            if timeline := self._connection.timeline:
-                return timeline.now()
+        if timeline := self._connection.time.timeline:
+            return self._driver.alone(timeline.now)
         raise NotSyncedError(
             f"the server's time is not known yet ({self.problem or 'still connecting'}): "
             "check session.synced, or call session.wait_synced() first"
@@ -134,7 +159,7 @@ class SessionCore:
 
     def local_time(self, server_ms: float) -> float:
         """What `clock.now()` reads at that server time."""
-        if self._connection.timeline is None:
+        if self._connection.time.timeline is None:
             self.server_now()  # raises
         return self.sync.local_time(server_ms)
 
@@ -152,7 +177,7 @@ class SessionCore:
         With `latest`, it replaces any undelivered message with that key, and unless it is for one
         player, those who join later get it too.
         """
-        if to is not None and not (type(to) is int and 0 < to <= self._last_id):
+        if to is not None and not (self.synced and self._roster.has_had(to)):
             raise ValueError(f"to={to!r} is not a player: the room has {self.players}")
         if latest is not None and not (isinstance(latest, str) and len(latest) <= KEY_CHARS):
             raise ValueError(
@@ -164,83 +189,94 @@ class SessionCore:
             raise ValueError(
                 f"the message is {len(packed):,} bytes and the limit is {MESSAGE_BYTES:,}: split it"
             )
-        sent_ms = self.server_now() if self._connection.timeline else None
+        sent_ms = self.server_now() if self._connection.time.timeline else None
         message = messages.Send(Raw(packed), sent_ms, to, latest)
-        self._connection.post(message, codec.collections, self._place)
+        self._driver.alone(self._connection.post, message, codec.collections, self._welcome)
 
     def play(self, input: Any) -> Scene:
         """Call once a frame, after `update()`, with this frame's input. Returns what to draw."""
         if self.replica is None:
             raise TypeError("play() needs the rules: make the session with game=YourGame")
-        self._plays += 1
+        self._plays = (self._plays or 0) + 1
         if self._plays > FORGOTTEN_FRAMES:
             raise RuntimeError("play() shows nothing new without update(): call both, every frame")
-        server_ms = self.server_now() if self.synced else 0.0
-        scene = self.replica._play(input, self.id, server_ms, self.clock.now())
-        if not scene.players.keys() <= self.names.keys():  # so that `names` covers every one
-            scene.players = {id: state for id, state in scene.players.items() if id in self.names}
+        server_ms = self.server_now() if self._welcome else 0.0
+        scene = self.replica.play(input, self._roster.own_id, server_ms, self.clock.now())
+        if inputs := self.replica.take_unsent_inputs():
+            self._driver.alone(self._connection.post_inputs, inputs, self._welcome)
+        names = self._roster.names
+        if not scene.players.keys() <= names.keys():  # so that `names` covers every one
+            scene.players = {id: state for id, state in scene.players.items() if id in names}
         return scene
 
-    def _post_inputs(self, payload: bytes) -> None:
-        self._connection.post_inputs(payload, self._place)
+    @property
+    def _was_closed(self) -> bool:
+        """By the game itself, which then needs no event to tell it."""
+        return self.ended and self.problem == CLOSED
+
+    def _look_before_first_update(self) -> None:
+        """Before the first `update()` there are no events to keep in step with: a game may poll."""
+        if self._plays is None and self._welcome is None and self._connection.time.timeline:
+            self._catch_up()
 
     def _catch_up(self) -> None:
         """Turn what has arrived into events. If game code raises here, the rest keeps its turn."""
-        connection = self._connection
-        with connection.lock:
-            connection.has_new_sample = False
-            if connection.timeline and (jump_ms := connection.timeline.jump()):
-                self._events.append(ClockJump(jump_ms))
-                if self.replica:
-                    self.replica._clock_jumped()
-            if connection.inbox.waiting:
-                self._arrivals[:0] = reversed(connection.inbox.take())
+        if jump_ms := self._driver.alone(self._collect):
+            self._events.append(ClockJump(jump_ms))
+            if self.replica:
+                self.replica.clock_jumped()
         while self._arrivals:
             item, local_ms, _ = self._arrivals.pop()
             try:
                 self._apply(item, self.sync.server_time(local_ms))
             except ProtocolError as error:
                 self._arrivals.clear()
-                self._driver.soon(partial(connection.reject, error))
+                self._driver.later(0, partial(self._connection.reject, error))
+
+    def _collect(self) -> float:
+        """Empty the inbox. Returns how far the shared time has jumped, usually 0."""
+        self._samples_seen = self.sync.count
+        self._arrivals[:0] = reversed(self._connection.inbox.take())
+        timeline = self._connection.time.timeline
+        return timeline.jump() if timeline else 0.0
 
     def _apply(self, item: object, arrived_ms: float) -> None:
         match item:
             case messages.Snapshot() if self.replica:
                 self._connection.snapshot_seen = item.tick
-                self.replica._take(item, arrived_ms)
+                self.replica.take(item, arrived_ms)
             case messages.Relay(messages.GAME, data, server_ms) if self._codec:
                 self._events.append(GameEvent(self._codec.unpack(data), server_ms))
             case messages.Relay(sender, data, server_ms):
                 self._events.append(Message(sender, PLAIN.unpack(data), server_ms, arrived_ms))
             case messages.Join(player, name):
-                self._add_player(player, name)
-            case messages.Leave(player, reason) if player in self.names:
-                del self.names[player]
-                self._events.append(Left(player, printable(reason)))
+                self._events += self._roster.add(player, name)
+            case messages.Leave(player, reason):
+                self._events += self._roster.remove(player, reason)
             case messages.Welcome():
                 self._enter(item)
             case Disconnected():
-                self.connected = False
+                self._connected = False
                 self._events.append(item)
             case SessionLost():
-                self._events.append(item)
-                self._events += [Left(id, item.reason) for id in self.names if id != self.id]
-                self.id, self.names, self._last_id = None, {}, 0
-                if self.replica:
-                    self.replica._reset()
+                self._leave(item)
 
     def _enter(self, welcome: messages.Welcome) -> None:
-        self.id, self._place = welcome.id, welcome.resume
         self._events.append(Connected(welcome.id, welcome.resumed))
-        if not self.synced:
+        if self._welcome is None:
             self._events.append(Synced())
+        self._welcome, self._connected = welcome, True
         if not welcome.resumed:  # on resuming, the joins and leaves that we missed follow in order
+            self._roster = Roster(welcome.id)
             for player, name in welcome.players:
-                self._add_player(player, name)
-        self.connected = self.synced = True
+                self._events += self._roster.add(player, name)
+        elif self.replica:
+            self.replica.resumed()
 
-    def _add_player(self, player: int, name: str) -> None:
-        self.names[player] = printable(name)
-        self._last_id = max(self._last_id, player)
-        if player != self.id:
-            self._events.append(Joined(player, self.names[player]))
+    def _leave(self, lost: SessionLost) -> None:
+        self._events.append(lost)
+        for player in list(self._roster.names):
+            self._events += self._roster.remove(player, lost.reason)
+        self._roster = Roster()
+        if self.replica:
+            self.replica.reset()

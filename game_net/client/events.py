@@ -1,4 +1,4 @@
-"""What `Session.update()` returns, and what a session raises."""
+"""What `Session.update()` returns."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -86,15 +86,3 @@ Event = (
     | Disconnected
     | SessionLost
 )
-
-
-class SessionError(ConnectionError):
-    """The session could not connect, or is over."""
-
-
-class NotSyncedError(RuntimeError):
-    """The server's time is not known yet."""
-
-
-class OutboxFullError(RuntimeError):
-    """Too much is waiting to be sent. This message was not queued; the earlier ones still are."""

@@ -5,10 +5,11 @@ from itertools import count
 from typing import NamedTuple
 
 from game_net.client.events import Disconnected, SessionLost
+from game_net.errors import ProtocolError
+from game_net.protocol.limits import MIB, OVERHEAD_BYTES, SERVER_FRAME_BYTES
 from game_net.protocol.messages import Join, Leave, Relay, Snapshot, Welcome
-from game_net.protocol.stream import OVERHEAD_BYTES
 
-CAPACITY_BYTES = 8 * 1024 * 1024
+CAPACITY_BYTES = 8 * MIB
 SUPERSEDED_MS = 250.0  # a game that is running wants each `latest=` message; a stalled one does not
 
 Item = Welcome | Relay | Join | Leave | Snapshot | Disconnected | SessionLost
@@ -40,6 +41,11 @@ class Inbox:
             while older and self.waiting[older[0]].local_ms < local_ms - SUPERSEDED_MS:
                 self.bytes -= self.waiting.pop(older.popleft()).size
             older.append(number)
+
+    def put_from_server(self, item: Item, local_ms: float, size: int) -> None:
+        if self.bytes > CAPACITY_BYTES + 4 * SERVER_FRAME_BYTES:
+            raise ProtocolError("it keeps sending what we have not asked for")
+        self.put(item, local_ms, size)
 
     def take(self) -> list[Arrival]:
         taken = list(self.waiting.values())

@@ -1,22 +1,24 @@
 """A client's copy of the authoritative game: its own player predicted, the rest interpolated."""
 
-from collections.abc import Callable
+from collections import deque
 from typing import Any
 
 from msgspec import Raw
 
 from game_net.clock.timeline import STEP_JUMP_MS
+from game_net.errors import ProtocolError
 from game_net.game.game import Scene
-from game_net.game.rules import Rules
-from game_net.protocol.messages import Inputs, ProtocolError, Snapshot, encode
-from game_net.replication.deltas import Table, apply_changes
-from game_net.replication.tables import Entities
-from game_net.replication.taps import Taps, Values
+from game_net.game.rules import Rules, Values
+from game_net.protocol.messages import Inputs, Snapshot
+from game_net.replication.deltas import Table, apply_changes, decode_changes
+from game_net.replication.tables import Entities, Tables
+from game_net.replication.taps import Taps
 from game_net.smoothing.effects import run_step
 from game_net.smoothing.fixed_step import tick_at
 from game_net.smoothing.interpolator import Interpolator
 from game_net.smoothing.reconciler import Reconciler
 from game_net.state.copying import copy_state
+from game_net.state.msgpack import encode
 
 HELD_MS = 250.0  # after a longer freeze we do not know what was held, so the rest is neutral
 BLIND_MS = 3000.0  # with no word for this long, predicting on would only mean a bigger snap back
@@ -26,19 +28,19 @@ RESYNC_MS = 4000.0  # the longest that our clock takes to follow a step
 class Replica:
     """`session.replica`. Set `predict` or `interpolate` to False to see what each is for."""
 
-    def __init__(self, rules: Rules, post: Callable[[bytes], None]) -> None:
+    def __init__(self, rules: Rules) -> None:
         self.predict = self.interpolate = True
         self.corrections = 0
         """How often the server has disagreed with our prediction."""
-        self._rules, self._post = rules, post
-        self._reset()
+        self._rules, self._tables = rules, Tables(rules.codec, rules.game.precision)
+        self.reset()
 
     @property
     def delay_ms(self) -> float:
         """How far in the past other players are drawn."""
         return self._others.delay_ms
 
-    def _reset(self) -> None:
+    def reset(self) -> None:
         self.confirmed: Any = None
         """Our own state as the server last reported it."""
         self._snapshot: Snapshot | None = None
@@ -53,8 +55,17 @@ class Replica:
         self._base_tick = self._tick = 0  # where the reconciler began, and our last input
         self._taps = Taps(self._rules.neutral)
         self._shown = (0.0, 0)  # the last frame's moment, and its newest snapshot
+        self._unconfirmed: deque[tuple[int, bytes]] = deque()  # inputs, by their last tick
+        self._unsent: list[bytes] = []
 
-    def _clock_jumped(self) -> None:
+    def resumed(self) -> None:
+        self._unsent = [payload for _, payload in self._unconfirmed]
+
+    def take_unsent_inputs(self) -> list[bytes]:
+        unsent, self._unsent = self._unsent, []
+        return unsent
+
+    def clock_jumped(self) -> None:
         self._epoch_tick = None
         if self._snapshot:
             self._follow_epoch(self._snapshot)
@@ -70,11 +81,11 @@ class Replica:
         ):
             self._epoch_ms, self._epoch_tick = epoch_ms, snapshot.tick
 
-    def _take(self, snapshot: Snapshot, arrived_ms: float) -> None:
+    def take(self, snapshot: Snapshot, arrived_ms: float) -> None:
         rules, game = self._rules, self._rules.game
         try:
-            self._table = apply_changes(self._table, rules.decode_changes(snapshot.changes))
-            self._newest = rules.tables.entities(self._table)
+            self._table = apply_changes(self._table, decode_changes(snapshot.changes))
+            self._newest = self._tables.entities(self._table)
         except (TypeError, ValueError, LookupError, StopIteration, RecursionError) as error:
             raise ProtocolError(f"malformed snapshot: {error}") from None
         self.confirmed = rules.codec.unpack(snapshot.own_state)
@@ -91,6 +102,8 @@ class Replica:
             }
 
         acked = snapshot.acked_tick
+        while self._unconfirmed and self._unconfirmed[0][0] <= acked:
+            self._unconfirmed.popleft()
         if self.confirmed is None:
             self._me = None
         elif self._me is None or acked > self._tick:
@@ -104,7 +117,7 @@ class Replica:
             else:
                 self.corrections += self._me.corrections - before
 
-    def _play(self, input: Any, player: int | None, server_ms: float, local_ms: float) -> Scene:
+    def play(self, input: Any, player: int | None, server_ms: float, local_ms: float) -> Scene:
         rules, snapshot = self._rules, self._snapshot
         values = rules.values_of(input)
         if snapshot is None or player is None:
@@ -138,9 +151,11 @@ class Replica:
         rules = self._rules
         owed = max(0, tick - self._tick)
         made = self._taps.spread(values, min(owed, max(1, tick_at(HELD_MS, rules.step_ms))))
-        if made:
-            packed = Raw(rules.encode_inputs(made))
-            self._post(encode(Inputs(tick - len(made) + 1, packed, *self._shown)))
+        first_tick = tick - len(made) + 1
+        for count, packed in rules.input_batches(made):
+            self._unsent.append(encode(Inputs(first_tick, Raw(packed), *self._shown)))
+            first_tick += count
+            self._unconfirmed.append((first_tick - 1, self._unsent[-1]))
         for step in [rules.neutral] * (owed - len(made)) + made:  # the server fills the gap alike
             me.predict(rules.input_from(step), local_ms)
             self._tick += 1

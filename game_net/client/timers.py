@@ -10,10 +10,10 @@ class Timer:
     """What `Session.at` returns."""
 
     def __init__(self, callback: Callable[[float], object]) -> None:
-        self._callback: Callable[[float], object] | None = callback
+        self.callback: Callable[[float], object] | None = callback
 
     def cancel(self) -> None:
-        self._callback = None
+        self.callback = None
 
 
 class Timers:
@@ -28,7 +28,7 @@ class Timers:
         if not callable(callback):
             raise TypeError(f"the callback must be a function of late_ms, not {callback!r}")
         if len(self.queue) >= self._tidy_at:  # cancelled timers must not pile up
-            self.queue = sorted(entry for entry in self.queue if entry[2]._callback)
+            self.queue = sorted(entry for entry in self.queue if entry[2].callback)
             self._tidy_at = 2 * len(self.queue) + 64
         timer = Timer(callback)
         heapq.heappush(self.queue, (at_ms, next(self._order), timer))
@@ -43,8 +43,8 @@ class Timers:
         try:
             while due:
                 at_ms, _, timer = due.pop()
-                if timer._callback:
-                    timer._callback(now_ms - at_ms)
+                if timer.callback:
+                    timer.callback(now_ms - at_ms)
         finally:
             for entry in due:  # a callback raised: the rest keep their turn
                 heapq.heappush(self.queue, entry)

@@ -31,13 +31,13 @@ class ClockSample:
         """Server time minus local time, if both ways took equally long."""
         return ((self.t1 - self.t0) + (self.t2 - self.t3)) / 2
 
-    def check(self) -> None:
-        """Raise `ValueError` if no ping could have given these timestamps."""
+    def check(self, ticks_ms: float = 0.0) -> None:
+        """Raise `ValueError` if no ping could give these timestamps, on clocks that coarse."""
         if not all(abs(t) < LARGEST_TIME_MS for t in (self.t0, self.t1, self.t2, self.t3)):
             raise ValueError(f"{self} has a time that is not a finite number of ms")
         if self.t3 < self.t0:
             raise ValueError(f"{self} has the reply arriving (t3) before the ping was sent (t0)")
         if self.t2 < self.t1:
             raise ValueError(f"{self} has the server replying (t2) before it got the ping (t1)")
-        if self.rtt_ms < LEAST_RTT_MS:
+        if self.rtt_ms < LEAST_RTT_MS - ticks_ms:
             raise ValueError(f"{self} spent longer in the server than its whole round trip took")

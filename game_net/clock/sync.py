@@ -7,10 +7,12 @@ A sample measures each direction across the two clocks:
 
     t1 - t0 = delay up + offset          t3 - t2 = delay down - offset
 
-A delay is a floor, set by the path, plus queueing that is never negative. Everything follows:
+A delay is a floor, set by the path, plus queueing that is never negative. Everything follows,
+in the modules of `estimator/`:
 
 1. Delays are positive, so `t2 - t3 <= offset <= t1 - t0`. These hard facts give the error bound,
-   and expose a clock that has stepped (bounds.py).
+   and expose a clock that has stepped (bounds.py). A clock that moves in coarse ticks loosens them
+   by a tick (coarseness.py).
 2. The fastest packets trace each direction's floor, and the offset is midway between the two.
    The directions are kept apart, because a packet that is fast one way is far more common than
    one that is fast both ways (edges.py).
@@ -37,6 +39,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from game_net.clock.estimator.bounds import Bounds
+from game_net.clock.estimator.coarseness import Coarseness
 from game_net.clock.estimator.tracker import Tracker
 from game_net.clock.sample import ClockSample
 
@@ -54,6 +57,7 @@ class _Estimate(NamedTuple):
     rate: float = 1.0
     rtt_ms: float = 0.0
     bounds: tuple[Bounds, ...] = ()
+    ticks_ms: float = 0.0
 
     def offset_at(self, local_ms: float) -> float:
         return self.server_ms - self.local_ms + (local_ms - self.local_ms) * (self.rate - 1)
@@ -81,10 +85,13 @@ class ClockSync:
         self._tracker: Tracker | None = None
         self._suspects: list[ClockSample] = []
         self._reprieved = False
+        self._local_tick, self._server_tick = Coarseness(), Coarseness()
 
     def add_sample(self, sample: ClockSample) -> None:
         """Learn from one ping. If it cannot be true, raise `ValueError` and change nothing."""
-        sample.check()
+        sample.check(self._estimate.ticks_ms)
+        self._local_tick.read(sample.t0, sample.t3)
+        self._server_tick.read(sample.t1, sample.t2)
         self._update_display(sample)
         tracker = self._tracker
         if tracker is None:
@@ -94,23 +101,28 @@ class ClockSync:
             self._weigh_against_suspects(sample)
         elif self._confirms_step(sample):
             tracker = self._start_from(self._suspects)
+            # The step itself was no whole number of ticks, and ruled out a coarse clock.
+            self._local_tick, self._server_tick = Coarseness(), Coarseness()
         bounds = (tracker.bounds, *map(Bounds.of, self._suspects))
-        self._estimate = _Estimate(*tracker.line(), max(0.0, tracker.rtt_ms), bounds)
+        ticks_ms = self._local_tick.likely_ms + self._server_tick.likely_ms
+        rtt_ms = max(0.0, tracker.rtt_ms)
+        self._estimate = _Estimate(*tracker.line(ticks_ms), rtt_ms, bounds, ticks_ms)
         self.count += 1
 
     def restart(self) -> None:
         """The server is another process now. The present estimate serves until the next sample."""
         self._tracker = None
         self._suspects = []
+        self._server_tick = Coarseness()
 
     def server_time(self, local_ms: float) -> float:
         """The best estimate of the server's time at a local time."""
-        then_local, then_server, rate, _, _ = self._estimate
+        then_local, then_server, rate, _, _, _ = self._estimate
         return then_server + (local_ms - then_local) * rate
 
     def local_time(self, server_ms: float) -> float:
         """The inverse of `server_time`."""
-        then_local, then_server, rate, _, _ = self._estimate
+        then_local, then_server, rate, _, _, _ = self._estimate
         return then_local + (server_ms - then_server) / rate
 
     @property
@@ -137,7 +149,9 @@ class ClockSync:
         """
         estimate, now = self._estimate, self.local_now()
         offset = estimate.offset_at(now)
-        limits = [limit for bounds in estimate.bounds for limit in bounds.at(now)]
+        limits = [
+            limit for bounds in estimate.bounds for limit in bounds.at(now, estimate.ticks_ms)
+        ]
         return max([abs(limit - offset) for limit in limits], default=math.inf)
 
     @property
@@ -153,9 +167,11 @@ class ClockSync:
 
     def _is_credible(self, sample: ClockSample, tracker: Tracker) -> bool:
         bounds = Bounds.of(sample)
-        if not tracker.bounds.overlaps(bounds):
+        ticks_ms = self._local_tick.possible_ms + self._server_tick.possible_ms
+        if not tracker.bounds.overlaps(bounds, ticks_ms):
             return False
-        fits = bounds.least_ms <= self._estimate.offset_at(sample.t3) <= bounds.most_ms
+        offset_ms = self._estimate.offset_at(sample.t3)
+        fits = bounds.least_ms - ticks_ms <= offset_ms <= bounds.most_ms + ticks_ms
         return fits or sample.rtt_ms < MUCH_FASTER * tracker.rtt_ms
 
     def _weigh_against_suspects(self, credible: ClockSample) -> None:

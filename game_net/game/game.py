@@ -62,7 +62,7 @@ class Game:
     _keys: "count[int]"
 
     @classmethod
-    def _open(cls, referee: Referee, room: str, now_ms: float) -> Self:
+    def open(cls, referee: Referee, room: str, now_ms: float) -> Self:
         """Set up before `__init__`, so that a game need not call `super().__init__()`."""
         game = cls.__new__(cls)
         game.players, game.names, game.world = {}, {}, {}

@@ -3,7 +3,6 @@
 import inspect
 import math
 import typing
-import zlib
 from collections.abc import Iterable
 from enum import Enum
 from typing import Any
@@ -12,16 +11,18 @@ import msgspec
 import msgspec.inspect
 from msgspec import Raw
 
+from game_net.errors import ProtocolError
 from game_net.game.game import Game
-from game_net.protocol.messages import ProtocolError, decode_with
-from game_net.replication.deltas import Change
-from game_net.replication.tables import Tables
-from game_net.replication.taps import Values
+from game_net.game.identity import identity_of
+from game_net.protocol.limits import INPUT_BYTES_PER_S, INPUTS_BYTES
 from game_net.state.encoding import Codec
-from game_net.state.shapes import SHAPES, Kind, declared_fields
+from game_net.state.msgpack import decode_with
+from game_net.state.shapes import SHAPES, Kind, declared_fields, hints_of
+
+Values = tuple[Any, ...]
+"""An input's fields, in order."""
 
 LARGEST_INPUT = 1e15  # squaring a larger number a few times would overflow
-_changes = msgspec.msgpack.Decoder(list[Change])
 
 
 class Rules:
@@ -31,25 +32,21 @@ class Rules:
         self.step_ms, self.dt_s = 1000 / game.step_hz, 1 / game.step_hz
         classes = _with_annotated([*game.states, *game.ahead])
         self.codec = Codec(classes)
-        self.tables = Tables(self.codec, game.precision)
 
         self._input_names = tuple(declared_fields(game.Input))
         hints = typing.get_type_hints(game.Input, include_extras=True)
         row: Any = tuple[tuple(hints[name] for name in self._input_names)]  # type: ignore[misc]
         self._inputs = msgspec.msgpack.Decoder(list[row], strict=False, dec_hook=_vector_from)
-        self.encode_inputs = msgspec.msgpack.Encoder(enc_hook=_vector_as_list).encode
+        self._encode_inputs = msgspec.msgpack.Encoder(enc_hook=_vector_as_list).encode
         self._self_checking = all(_is_bounded(msgspec.inspect.type_info(h)) for h in hints.values())
         kinds = [p.kind for p in inspect.signature(game.Input).parameters.values()]
         self._positional = inspect.Parameter.KEYWORD_ONLY not in kinds
         idle = game.Input()
         types = [type(getattr(idle, name)) for name in self._input_names]
         self._numeric = [index for index, cls in enumerate(types) if cls in (int, float)]
+        self._input_bytes = int(min(INPUT_BYTES_PER_S / game.step_hz, INPUTS_BYTES - 1))
         self.neutral = self.values_of(idle)
-
-        fields = [(cls.__name__, *declared_fields(cls)) for cls in classes]
-        outline = repr((self._input_names, sorted(fields), self.step_ms, game.precision))
-        self.identity = f"{game.__name__[:24]}/{zlib.crc32(outline.encode()):08x}"
-        """Differs between games, and between versions of one whose fields differ."""
+        self.identity = identity_of(game, [*classes, *_with_annotated([game.Input])])
 
     def values_of(self, input: Any) -> Values:
         """An input as the server will read it, so that both sides step with the same values."""
@@ -59,8 +56,14 @@ class Rules:
         for index in self._numeric:  # `dx=held[K_RIGHT]` is a number to anyone who writes it
             if type(values[index]) is bool:
                 values[index] = int(values[index])
+        packed = self._encode_inputs([values])
+        if len(packed) > self._input_bytes:
+            raise ValueError(
+                f"this input is {len(packed):,} bytes and the limit is {self._input_bytes:,}, "
+                "because one is sent for every step: use session.send() for large data"
+            )
         try:
-            return self.decode_inputs(self.encode_inputs([values]))[0]
+            return self.decode_inputs(packed)[0]
         except ProtocolError as error:
             cause = str(error).removeprefix("malformed message: ")
             for index, name in enumerate(self._input_names):
@@ -72,7 +75,16 @@ class Rules:
             return self.game.Input(*values)
         return self.game.Input(**dict(zip(self._input_names, values, strict=True)))
 
+    def input_batches(self, inputs: list[Values]) -> list[tuple[int, bytes]]:
+        """Inputs packed in as few batches as the size limit allows, each with its count."""
+        packed, half = self._encode_inputs(inputs), len(inputs) // 2
+        if len(packed) > INPUTS_BYTES:
+            return self.input_batches(inputs[:half]) + self.input_batches(inputs[half:])
+        return [(len(inputs), packed)] if inputs else []
+
     def decode_inputs(self, packed: bytes | Raw) -> list[Values]:
+        if len(packed) > INPUTS_BYTES:
+            raise ProtocolError(f"inputs exceed the limit of {INPUTS_BYTES:,} bytes in a message")
         rows: list[Values] = decode_with(self._inputs, packed)
         try:
             if self._self_checking or all(map(_is_tame, rows)):
@@ -80,9 +92,6 @@ class Rules:
         except RecursionError:
             raise ProtocolError("an input is nested too deeply") from None
         raise ProtocolError("an input holds NaN, infinity or a huge number")
-
-    def decode_changes(self, packed: Raw) -> list[Change]:
-        return decode_with(_changes, packed)
 
 
 _known: dict[type[Game], Rules] = {}
@@ -136,15 +145,8 @@ def _with_annotated(classes: Iterable[Any]) -> list[type]:
         elif issubclass(cls, Enum) or SHAPES[cls].kind is Kind.RECORD:
             if found.setdefault(cls.__name__, cls) is not cls:
                 raise TypeError(f"two of the game's states are called {cls.__name__}: rename one")
-            waiting += _annotations(cls)
+            waiting += hints_of(cls).values()
     return list(found.values())
-
-
-def _annotations(cls: type) -> list[Any]:
-    try:
-        return list(typing.get_type_hints(cls).values())
-    except NameError:  # a class local to a function: `states` has to name it
-        return []
 
 
 def _vector_as_list(value: Any) -> list[float]:

@@ -1,12 +1,14 @@
 """Every message on the wire: a MessagePack array of a tag and then the fields, in order."""
 
 import contextlib
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Raw
 
+from game_net.errors import ProtocolError
 from game_net.protocol.limits import HOLD_MS, KEY_CHARS, NAME_CHARS
+from game_net.state.msgpack import decode_with
 
 VERSION = 1
 SUBPROTOCOL = "game-net"
@@ -15,11 +17,7 @@ GAME = 0  # the sender of a game's events; players count from 1
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Time = Annotated[float, Meta(ge=-1e16, le=1e16)]  # which also rules out NaN
 Name = Annotated[str, Meta(max_length=NAME_CHARS)]
-Key = Annotated[str, Meta(max_length=KEY_CHARS)]
-
-
-class ProtocolError(ValueError):
-    """The other end sent something that the protocol does not allow."""
+ShortText = Annotated[str, Meta(max_length=KEY_CHARS)]
 
 
 class _Message(msgspec.Struct, array_like=True, gc=False):
@@ -34,8 +32,9 @@ class Hello(_Message, tag=0):
     resume: str | None = None
     received: Count = 0
     clock_only: bool = False
-    knock: Key | None = None
+    join_key: ShortText | None = None
     abandon: str | None = None
+    parts: bool = False
 
 
 class Welcome(_Message, tag=1):
@@ -49,6 +48,8 @@ class Welcome(_Message, tag=1):
     resumed: bool
     received: Count
     grace_ms: Time
+    parts: bool = False
+    latest_bytes: Count | None = None
 
 
 class Ping(_Message, tag=2):
@@ -65,20 +66,21 @@ class Pong(_Message, tag=3):
 class Ack(_Message, tag=4):
     received: Count
     snapshot: Count = 0
+    arrived_bytes: Count = 0
 
 
 class Send(_Message, tag=5):
     data: Raw
     server_ms: Time | None = None
     to: Count | None = None
-    latest: Key | None = None
+    latest: ShortText | None = None
 
 
 class Relay(_Message, tag=6):
     sender: Count
     data: Raw
     server_ms: Time
-    latest: Key | None = None
+    latest: ShortText | None = None
 
 
 class Join(_Message, tag=7):
@@ -107,22 +109,16 @@ class Snapshot(_Message, tag=10):
     changes: Raw
 
 
-FromClient = Hello | Ping | Ack | Send | Inputs
-FromServer = Welcome | Pong | Ack | Relay | Join | Leave | Snapshot
+class Part(_Message, tag=11):
+    data: bytes
+    last: bool
 
-Decoded = TypeVar("Decoded")
-encode = msgspec.msgpack.Encoder().encode
+
+FromClient = Hello | Ping | Ack | Send | Inputs | Part
+FromServer = Welcome | Pong | Ack | Relay | Join | Leave | Snapshot | Part
+
 _from_client: msgspec.msgpack.Decoder[FromClient] = msgspec.msgpack.Decoder(FromClient)
 _from_server: msgspec.msgpack.Decoder[FromServer] = msgspec.msgpack.Decoder(FromServer)
-
-
-def decode_with(decoder: "msgspec.msgpack.Decoder[Decoded]", payload: bytes | Raw) -> Decoded:
-    try:
-        return decoder.decode(payload)
-    except RecursionError:
-        raise ProtocolError("malformed message: nested too deeply") from None
-    except (msgspec.DecodeError, ValueError, TypeError, OverflowError, MemoryError) as error:
-        raise ProtocolError(f"malformed message: {error}") from None
 
 
 def decode_from_client(payload: bytes) -> FromClient:

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from game_net.state.msgpack import decode_with
+
 Key = int | str | tuple[int, int]
 """An entity's key in the world, or a player's id and life."""
 Lane = list[Any]
@@ -43,6 +45,13 @@ class Change(msgspec.Struct, array_like=True):
     gone: list[int]  # rows of that group
     added: list[tuple[int, Key]]  # rows of the new group, in order
     lanes: list[Lane | dict[int, Any] | None]  # every row, some rows or none
+
+
+_changes = msgspec.msgpack.Decoder(list[Change])
+
+
+def decode_changes(packed: msgspec.Raw) -> list[Change]:
+    return decode_with(_changes, packed)
 
 
 def changes_between(old: Table, new: Table) -> list[Change]:

@@ -1,8 +1,6 @@
 """Turning one input a frame into one input a step, so that a tap counts exactly once."""
 
-from typing import Any
-
-Values = tuple[Any, ...]
+from game_net.game.rules import Values
 
 
 class Taps:

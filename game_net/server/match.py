@@ -8,24 +8,29 @@ and a flood gains no speed. A player who falls too far behind is stepped with th
 """
 
 import logging
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from msgspec import Raw
 
+from game_net.errors import ProtocolError
 from game_net.game.game import Scene
-from game_net.game.rules import Rules
-from game_net.protocol.messages import GAME, Inputs, ProtocolError, Relay, encode
+from game_net.game.rules import Rules, Values
+from game_net.protocol.limits import SERVER_FRAME_BYTES, Allowance, Rate
+from game_net.protocol.messages import GAME, Inputs, Relay
+from game_net.protocol.stream import Parcel, weight
 from game_net.replication.rewind import LONGEST_REWIND_MS
-from game_net.replication.taps import Values
-from game_net.server.member import Member
+from game_net.replication.tables import Tables
+from game_net.server.limits import Limits
+from game_net.server.member import Member, Presence
+from game_net.server.pacing import Pacing
 from game_net.server.seat import Seat
 from game_net.server.snapshots import send_snapshots
+from game_net.server.turns import Turns
 from game_net.smoothing.effects import run_step
-from game_net.smoothing.fixed_step import FixedStep, tick_at
+from game_net.smoothing.fixed_step import tick_at
 from game_net.state.copying import copy_state
-
-if TYPE_CHECKING:
-    from game_net.server.room import Room
+from game_net.state.msgpack import encode
 
 log = logging.getLogger("game_net.server")
 
@@ -36,17 +41,18 @@ GAME_FAILED = "the game raised an exception on the server: see the server's log"
 
 
 class Match:
-    def __init__(self, room: "Room", rules: Rules) -> None:
-        self._room, self._hub, self._rules = room, room.hub, rules
+    def __init__(
+        self, room: str, members: dict[int, Member], rules: Rules, limits: Limits, turns: Turns
+    ) -> None:
+        """`members` is the room's own dict, and so holds those who do not play as well."""
+        self._room, self._members, self._rules, self._turns = room, members, rules, turns
         self._seats: dict[int, Seat] = {}
-        self._opened_ms = self._hub.steady()
-        self._epoch_ms = self._hub.now()  # the shared time of tick 0
-        self._pace = FixedStep(rules.step_ms)
-        self._pace.steps(0.0)
+        self._pace = Pacing(room, rules.step_ms, turns)
         self._snapshots_due = 0
+        self._event_bytes = min(limits.outbox_bytes, SERVER_FRAME_BYTES)
         self._catch_up_ticks = tick_at(CATCH_UP_MS, rules.step_ms)
         self._too_early_ticks = tick_at(TOO_EARLY_MS, rules.step_ms)
-        self.game = rules.game._open(self, room.name, self._epoch_ms)
+        self.game = rules.game.open(self, room, self._pace.time_of(0))
         try:
             self.game.__init__()  # type: ignore[misc]
             for name in ("players", "names", "world"):
@@ -55,13 +61,14 @@ class Match:
         except Exception:
             self._report_failure()
             raise ProtocolError(GAME_FAILED) from None
-        self._hub.later(rules.step_ms, self._run)
+        self._pace.start(self._step, self._report)
 
     # Called by the room and its peers.
 
     def join(self, member: Member) -> None:
         self.game.names[member.id] = member.name
-        self._seats[member.id] = Seat(member, self._pace.tick, self._rules.step_ms)
+        events = Allowance(Rate(self._event_bytes, self._event_bytes), self._turns.steady())
+        self._seats[member.id] = Seat(member, self._pace.tick, self._rules.step_ms, events)
         try:
             if (state := self.game.join(member.id)) is not None:
                 self.game.players[member.id] = state
@@ -69,7 +76,7 @@ class Match:
             del self._seats[member.id]  # so `leave` is not called for someone who never joined
             self._report_failure(member)
 
-    def resume(self, member: Member) -> None:
+    def connected(self, member: Member) -> None:
         if seat := self._seats.get(member.id):
             seat.sent.start_again()
 
@@ -82,6 +89,12 @@ class Match:
         self._seats.pop(member.id, None)
         self.game.players.pop(member.id, None)
         self.game.names.pop(member.id, None)
+        if not self._members:
+            self.stop()
+            del self.game  # it refers back to us, and may be large
+
+    def stop(self) -> None:
+        self._pace.stop()
 
     def saw_snapshot(self, member: Member, tick: int) -> None:
         if seat := self._seats.get(member.id):
@@ -102,10 +115,17 @@ class Match:
     # Called by the game.
 
     def emit(self, data: Any, to: int | None) -> None:
-        payload = encode(Relay(GAME, Raw(self._rules.codec.pack(data)), self.game.now_ms))
-        for player, seat in self._seats.items():
-            if to in (None, player):
-                seat.member.post(payload)
+        parcel = Parcel(encode(Relay(GAME, Raw(self._rules.codec.pack(data)), self.game.now_ms)))
+        size, now_ms = weight(parcel.payload), self._turns.steady()
+        seats = [seat for player, seat in self._seats.items() if to in (None, player)]
+        if size > self._event_bytes or not all(seat.events.covers(size, now_ms) for seat in seats):
+            raise ValueError(
+                f"this event of {size:,} bytes is over the limit: a game may emit each player "
+                f"{self._event_bytes:,} bytes at once, and as much each second"
+            )
+        for seat in seats:
+            seat.events.spend(size, now_ms)
+            seat.member.post(parcel)
 
     def respawned(self, player: int) -> None:
         self._seats[player].life += 1
@@ -114,7 +134,9 @@ class Match:
     def rewind(self, player: int) -> Scene:
         seat, game = self._seats[player], self.game
         players, world = seat.sent.redraw(
-            *self._plausible_view(seat), self._rules.tables.entities, game.blend
+            *self._plausible_view(seat),
+            Tables(self._rules.codec, game.precision).entities,
+            game.blend,
         )
         seen = {
             other: state
@@ -128,25 +150,27 @@ class Match:
 
     # The tick.
 
-    def _run(self) -> None:
-        if not self._room.members:
-            return
-        step_ms = self._rules.step_ms
-        now_ms = self._hub.steady() - self._opened_ms
-        self._epoch_ms = self._hub.now() - now_ms
-        if steps := self._pace.steps(now_ms):
-            for seat in self._seats.values():
-                try:
-                    self._apply_inputs(seat)
-                except Exception:
-                    self._report_failure(seat.member)
+    def _step(self) -> None:
+        for seat in self._seats.values():
             try:
-                self._step_world(steps)
+                if seat.member.presence is not Presence.LEAVING:
+                    self._apply_inputs(seat)
             except Exception:
-                self._report_failure(*self._room.members.values())
-            self._hub.flush()
-        next_ms = self._opened_ms + (self._pace.tick + 1) * step_ms
-        self._hub.later(next_ms - self._hub.steady(), self._run)
+                self._report_failure(seat.member)
+        self._set_time(self._pace.tick)
+        self._run_or_close_room(lambda: self.game.update(self._rules.dt_s))
+
+    def _report(self) -> None:
+        due = int(self._pace.tick * self.game.snapshot_hz / self.game.step_hz)
+        if due > self._snapshots_due:
+            self._snapshots_due = due
+            self._run_or_close_room(lambda: send_snapshots(self.game, self._rules, self._seats))
+
+    def _run_or_close_room(self, action: Callable[[], None]) -> None:
+        try:
+            action()
+        except Exception:
+            self._report_failure(*self._members.values())
 
     def _apply_inputs(self, seat: Seat) -> None:
         now, waiting = self._pace.tick, seat.waiting
@@ -182,16 +206,6 @@ class Match:
             game.act(player, given)
         return game.players.get(player)
 
-    def _step_world(self, steps: int) -> None:
-        game, now = self.game, self._pace.tick
-        for tick in range(now - steps + 1, now + 1):
-            self._set_time(tick)
-            game.update(self._rules.dt_s)
-        due = int(now * game.snapshot_hz / game.step_hz)
-        if due > self._snapshots_due:
-            self._snapshots_due = due
-            send_snapshots(game, self._rules, self._seats)
-
     def _plausible_view(self, seat: Seat) -> tuple[float, float]:
         """What a player's screen showed and the newest snapshot behind it, as far as we believe."""
         step_ms = self._rules.step_ms
@@ -203,10 +217,10 @@ class Match:
         return seat.shown_ms, newest_ms
 
     def _set_time(self, tick: int) -> None:
-        self.game.tick, self.game.now_ms = tick, self._epoch_ms + tick * self._rules.step_ms
+        self.game.tick, self.game.now_ms = tick, self._pace.time_of(tick)
 
     def _report_failure(self, *concerned: Member) -> None:
         """The game's code raised. Only the players whom it concerned are dropped."""
-        log.exception("%s failed in room %r", self._rules.game.__name__, self._room.name)
+        log.exception("%s failed in room %r", self._rules.game.__name__, self._room)
         for member in concerned:
-            member.condemn(GAME_FAILED)
+            member.leave(GAME_FAILED)

@@ -1,47 +1,126 @@
-"""A player's place in a room, which outlives any one connection."""
+"""The server's side of a player in a room, which outlasts any one connection."""
 
 import secrets
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Callable
+from enum import Enum, auto
 
-from game_net.protocol.messages import Relay, decode_from_server
-from game_net.protocol.stream import Key, Stream
+from game_net.protocol.channel import REFUSED, TRY_AGAIN, Channel
+from game_net.protocol.limits import CLIENT_FRAME_BYTES, KIB, STUCK_MS, LatestSizes
+from game_net.protocol.messages import GAME, Ack
+from game_net.protocol.stream import Incoming, Outgoing, Parcel
+from game_net.server.intake import Intake
+from game_net.server.limits import Limits
+from game_net.server.turns import Turns
+from game_net.state.msgpack import encode
 
-if TYPE_CHECKING:
-    from game_net.server.peer import Peer
-    from game_net.server.room import Room
+SHARE_BYTES = (
+    32 * KIB
+)  # each sender may add this much to a full outbox: chat need not wait for bulk
+EVENT_OUTBOXES = 3  # a game cannot be slowed, so its events may add this many times the limit
+
+
+class Presence(Enum):
+    CONNECTED = auto()
+    AWAY = auto()  # their place is kept for the grace period
+    LEAVING = auto()  # they go as soon as their last messages have been relayed
 
 
 class Member:
-    def __init__(self, room: "Room", id: int, name: str) -> None:
-        self.room, self.id, self.name = room, id, name
-        self.token = secrets.token_urlsafe(24)
-        self.knock: str | None = None
+    def __init__(
+        self, id: int, name: str, limits: Limits, turns: Turns, attend: Callable[["Member"], None]
+    ) -> None:
+        """`attend` is the room's job for a member who has messages to relay, or is leaving."""
+        self.id, self.name = id, name
+        self.resume_token = secrets.token_urlsafe(24)
+        self.join_key: str | None = None
         """From the client's hello, until it shows that it got our welcome."""
         self.first_roster: list[tuple[int, str]] = []
-        """The room as it was on joining. The joins and leaves since then are in `stream`."""
-        self.stream = Stream(room.hub.limits.outbox_bytes, _replacement_key_of)
-        self.peer: Peer | None = None
-        self.joined_ms = room.hub.now()
-        self.away_since_ms = 0.0
-        self.doom: str | None = None
-        """Why this player must go. Acted on at the next flush, when no loop is in progress."""
-        self.latest_sizes: dict[str, int] = {}
-        self.latest_bytes = 0
+        """The room as it was on joining. The joins and leaves since then are in `outgoing`."""
+        self.joined_ms = turns.now()
+        self.presence, self.reason = Presence.AWAY, ""
+        self.outgoing, self.incoming = Outgoing(), Incoming(CLIENT_FRAME_BYTES)
+        self.intake = Intake(turns.steady())
+        self.latest = LatestSizes()
+        self._limits, self._turns, self._attend = limits, turns, attend
+        self._channel: Channel | None = None
+        self._away_ms = self._progress_ms = turns.steady()
+        self._overflow: Counter[int] = Counter()  # what each sender has added to a full outbox
 
-    def post(self, payload: bytes, key: Key | None = None) -> None:
-        if not self.stream.put(payload, key):
-            self.condemn("fell too far behind in reading messages")
-        self.room.hub.to_flush[self] = None
+    # Coming and going.
 
-    def condemn(self, reason: str) -> None:
-        self.doom = self.doom or reason
-        self.room.hub.to_flush[self] = None
+    def connect(self, channel: Channel, received: int, *, in_parts: bool) -> None:
+        self.outgoing.start_connection(received, in_parts=in_parts)
+        self.hang_up(TRY_AGAIN, "the player connected again")
+        self.incoming.start_connection()
+        self.intake = Intake(self._turns.steady())  # what waited there is about to be sent again
+        self._channel, self.presence = channel, Presence.CONNECTED
 
+    def hang_up(self, code: int, reason: str) -> None:
+        channel, self._channel = self._channel, None
+        if channel:
+            self.presence, self._away_ms = Presence.AWAY, self._turns.steady()
+            channel.close(code, reason)
 
-def replacement_key(message: Relay) -> Key | None:
-    return None if message.latest is None else (message.sender, message.latest)
+    def leave(self, reason: str) -> None:
+        if self.presence is not Presence.LEAVING:
+            self.hang_up(REFUSED, reason)
+            self.presence, self.reason = Presence.LEAVING, reason
+            self._turns.add(self._attend, self)
 
+    def check_in_time(self, now_ms: float) -> None:
+        if self.presence is Presence.AWAY and now_ms - self._away_ms > self._limits.grace_s * 1000:
+            self.leave("lost their connection")
+        elif self._is_full and self.idle_ms(now_ms) > STUCK_MS:
+            self.leave("fell too far behind in reading messages")
 
-def _replacement_key_of(payload: bytes) -> Key | None:
-    message = decode_from_server(payload)
-    return replacement_key(message) if isinstance(message, Relay) else None
+    # Writing to them.
+
+    def idle_ms(self, now_ms: float) -> float:
+        """How long it is since they got any further with the messages that wait for them."""
+        return now_ms - self._progress_ms
+
+    def has_room_for(self, parcel: Parcel, sender: int) -> bool:
+        if not self._is_full or self.presence is Presence.LEAVING:
+            return True
+        return self._overflow[sender] + self.outgoing.growth_from(parcel) <= SHARE_BYTES
+
+    def post(self, parcel: Parcel, sender: int = GAME) -> None:
+        if not self.outgoing.bytes:
+            self._progress_ms = self._turns.steady()
+        elif self._is_full:
+            self._overflow[sender] += self.outgoing.growth_from(parcel)
+            if self._overflow[GAME] > EVENT_OUTBOXES * self._limits.outbox_bytes:
+                self.leave("fell too far behind in reading the game's events")
+        self.outgoing.put(parcel)
+        self.flush_soon()
+
+    def acknowledge(self, ack: Ack) -> None:
+        now_ms = self._turns.steady()
+        if self.outgoing.acknowledge(ack, now_ms):
+            self._progress_ms = now_ms
+            if not self._is_full:
+                self._overflow.clear()
+            if self.outgoing.bytes:
+                self.flush_soon()
+
+    def send_now(self, *payloads: bytes) -> None:
+        """Send these ahead of any waiting messages. Without a connection, they are dropped."""
+        if self._channel:
+            self._channel.send(list(payloads))
+
+    def ack(self) -> bytes:
+        return encode(self.incoming.ack())
+
+    def flush_soon(self) -> None:
+        self._turns.add(self._flush)
+
+    def _flush(self) -> None:
+        if self._channel:
+            payloads = [self.ack()] if self.incoming.owes_ack else []
+            if payloads := payloads + self.outgoing.take(self._turns.steady()):
+                self._channel.send(payloads)
+
+    @property
+    def _is_full(self) -> bool:
+        return self.outgoing.bytes > self._limits.outbox_bytes

@@ -2,16 +2,18 @@
 
 from collections import deque
 
+from game_net.game.rules import Values
+from game_net.protocol.limits import Allowance
 from game_net.protocol.messages import Inputs
 from game_net.replication.rewind import SentHistory
-from game_net.replication.taps import Values
 from game_net.replication.trail import Trail
 from game_net.server.member import Member
 
 
 class Seat:
-    def __init__(self, member: Member, tick: int, step_ms: float) -> None:
+    def __init__(self, member: Member, tick: int, step_ms: float, events: Allowance) -> None:
         self.member = member
+        self.events = events
         self.life = 0
         self.tick = tick
         """Of the last input applied."""

@@ -6,26 +6,37 @@ from msgspec import Raw
 
 from game_net.game.game import Game
 from game_net.game.rules import Rules
-from game_net.protocol.messages import Snapshot, encode
+from game_net.protocol.messages import Snapshot
 from game_net.replication.deltas import Key, Table, changes_between
+from game_net.replication.tables import Tables
+from game_net.server.member import Presence
 from game_net.server.seat import Seat
+from game_net.state.msgpack import encode
 
 
 def send_snapshots(game: Game, rules: Rules, seats: dict[int, Seat]) -> None:
     stamp_ms = game.tick * rules.step_ms
     entities = _entities(game, seats)
+    tables = Tables(rules.codec, game.precision)
     sees_all = type(game).visible is Game.visible
-    table: Table = rules.tables.tabulate(entities) if sees_all else []
+    table: Table = tables.tabulate(entities) if sees_all else []
     encoded: dict[int, tuple[Table, Raw]] = {}  # by the id of a baseline, which it keeps alive
 
     for player, seat in seats.items():
-        peer, sent = seat.member.peer, seat.sent
-        if peer is None or not sent.has_room(min(game.snapshot_hz, game.step_hz)):
+        member, sent = seat.member, seat.sent
+        if member.presence is not Presence.CONNECTED or not sent.has_room(
+            min(game.snapshot_hz, game.step_hz)
+        ):
             continue
         if not sees_all:
             own = (player, seat.life)
-            seen = {k: e for k, e in entities.items() if k == own or game.visible(player, e)}
-            table = rules.tables.tabulate(seen)
+            seen = {
+                key: entity
+                for key, entity in entities.items()
+                if key == own
+                or game.visible(player, game.players[key[0]] if isinstance(key, tuple) else entity)
+            }
+            table = tables.tabulate(seen)
             encoded.clear()
         if id(sent.baseline) not in encoded:
             changes = Raw(encode(changes_between(sent.baseline, table)))
@@ -33,7 +44,7 @@ def send_snapshots(game: Game, rules: Rules, seats: dict[int, Seat]) -> None:
         _, changes = encoded[id(sent.baseline)]
         own_state = Raw(rules.codec.pack(game.players.get(player)))
         sent.add(stamp_ms, table)
-        peer.flush(
+        member.send_now(
             encode(Snapshot(game.tick, game.now_ms, seat.tick, seat.life, own_state, changes))
         )
 

@@ -16,8 +16,8 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from game_net.protocol.limits import NESTING
-from game_net.protocol.messages import ProtocolError, decode_with, encode
+from game_net.errors import ProtocolError
+from game_net.state.msgpack import decode_with, encode
 from game_net.state.shapes import (
     SCALARS,
     SHAPES,
@@ -27,9 +27,10 @@ from game_net.state.shapes import (
     geometry_kind,
 )
 
+NESTING = 32
 _ITEMS, _FIELDS = 0, 1  # extension types: the label is followed by items, or by one map of fields
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
-_TOO_DEEP = f"the data is nested more than {NESTING} deep, or refers back to itself"
+TOO_DEEP = f"the data is nested more than {NESTING} deep, or refers back to itself"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,7 @@ def _label(name: str, form: int = _ITEMS) -> Raw:
     return Raw(encode(msgspec.msgpack.Ext(form, name.encode())))
 
 
-class _Key(list[Any]):
+class _MapKey(list[Any]):
     """A lowered dict key. It only has to be distinct."""
 
     __hash__ = object.__hash__  # type: ignore[assignment]
@@ -119,18 +120,18 @@ class Codec:
         else:
             return self._lower(_simplified(value), depth)
         if depth == 0:
-            raise ValueError(_TOO_DEEP)
+            raise ValueError(TOO_DEEP)
         self.collections += 1
         return head + [x if type(x) in SCALARS else self._lower(x, depth - 1) for x in items]
 
     def _lower_fields(self, parts: dict[Any, Any], depth: int) -> dict[Any, Any]:
         if depth == 0:
-            raise ValueError(_TOO_DEEP)
+            raise ValueError(TOO_DEEP)
         self.collections += 1
         lowered = {}
         for key, part in parts.items():
             plain = self._lower(_hashable_on_arrival(key, self._strict), depth - 1)
-            lowered[_Key(plain) if type(plain) is list else plain] = self._lower(part, depth - 1)
+            lowered[_MapKey(plain) if type(plain) is list else plain] = self._lower(part, depth - 1)
         return lowered
 
     def _lift(self, value: Any, depth: int, hashed: bool = False) -> Any:
@@ -138,7 +139,7 @@ class Codec:
         if cls in SCALARS:
             return value
         if depth == 0:
-            raise ValueError(_TOO_DEEP)
+            raise ValueError(TOO_DEEP)
         self.collections += 1
         if cls is dict:
             return {

@@ -7,7 +7,9 @@ types by name.
 
 import copy
 import dataclasses
+import inspect
 import re
+import typing
 from collections import deque
 from collections.abc import Callable
 from enum import Enum, auto
@@ -134,6 +136,16 @@ def _object_shape(cls: type) -> Shape:
     if any(vars(base).get("__slots__") for base in cls.__mro__) or not cls.__dictoffset__:
         return Shape(Kind.RECORD, split_slots, build_with_slots)
     return Shape(Kind.RECORD, vars, build_with_dict)
+
+
+def hints_of(cls: type) -> dict[str, Any]:
+    """A class's annotations, as types where their names can be found, and otherwise as written."""
+    try:
+        return typing.get_type_hints(cls, include_extras=True)
+    except NameError:  # a class local to a function, or imported only for a type checker
+        return {
+            k: v for base in reversed(cls.__mro__) for k, v in inspect.get_annotations(base).items()
+        }
 
 
 def declared_fields(cls: type) -> dict[str, Any]:

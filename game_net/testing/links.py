@@ -13,7 +13,7 @@ class Link:
 
     Each packet takes `delay_ms`, plus queueing that averages `jitter_ms`. With chance `spikes` it
     waits about `spike_ms` more, as on a radio. With chance `loss` it has to be sent again, and
-    everything behind it waits.
+    everything behind it waits. `kb_per_s` makes it narrow: what does not fit queues.
     """
 
     delay_ms: float = 0.0
@@ -21,12 +21,15 @@ class Link:
     loss: float = 0.0
     spikes: float = 0.0
     spike_ms: float = 0.0
+    kb_per_s: float | None = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             top = 1 if name in ("loss", "spikes") else math.inf
-            if not 0 <= value < top:
+            if name != "kb_per_s" and not 0 <= value < top:
                 raise ValueError(f"{name} must be at least 0 and below {top}, not {value!r}")
+        if not (self.kb_per_s is None or self.kb_per_s > 0):
+            raise ValueError(f"kb_per_s must be above 0, not {self.kb_per_s!r}")
 
     def draw_ms(self, rng: Random) -> float:
         delay = self.delay_ms + self.jitter_ms * rng.expovariate(1)
@@ -63,8 +66,10 @@ class Lane:
 
     def __init__(self, rng: Random) -> None:
         self._rng = rng
-        self._last_ms = -math.inf
+        self._last_ms = self._busy_until_ms = -math.inf
 
-    def arrival_ms(self, link: Link, sent_ms: float) -> float:
+    def arrival_ms(self, link: Link, sent_ms: float, size: int = 0) -> float:
+        if link.kb_per_s:
+            sent_ms = self._busy_until_ms = max(sent_ms, self._busy_until_ms) + size / link.kb_per_s
         self._last_ms = max(self._last_ms, sent_ms + link.draw_ms(self._rng))
         return self._last_ms

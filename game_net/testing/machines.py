@@ -2,12 +2,14 @@
 
 import heapq
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from random import Random
 
-from game_net.protocol.link import BROKEN, Listener
+from game_net.protocol.channel import BROKEN, Listener
 from game_net.testing.links import Lane, Link
 
+CHUNK_BYTES = 16 * 1024
 Action = Callable[[], None]
 
 
@@ -66,13 +68,13 @@ class Path:
         self.universe, self.link, self.rng = universe, link, rng
         self.stalled_until_ms = 0.0
 
-    def carry(self, lane: Lane, action: Action) -> None:
+    def carry(self, lane: Lane, action: Action, size: int) -> None:
         sent_ms = max(self.universe.now_ms, self.stalled_until_ms)
-        self.universe.at(lane.arrival_ms(self.link, sent_ms), action)
+        self.universe.at(lane.arrival_ms(self.link, sent_ms, size), action)
 
 
 class Socket:
-    """One end of a simulated connection: a `Link` for the state machine on `machine`."""
+    """One end of a simulated connection: a `Channel` for the state machine on `machine`."""
 
     other: "Socket"
 
@@ -81,7 +83,13 @@ class Socket:
         self._path, self._machine, self._lane = path, machine, Lane(path.rng)
 
     def send(self, payloads: list[bytes]) -> None:
-        self.after_crossing(lambda: self.other._receive(payloads))
+        if self._path.link.kb_per_s is None:
+            self.after_crossing(partial(self.other._receive, payloads))
+            return
+        for payload in payloads:  # on a narrow link, the other end hears a long message coming
+            for _ in range(len(payload) // CHUNK_BYTES):
+                self.after_crossing(partial(self.other._receive, []), CHUNK_BYTES)
+            self.after_crossing(partial(self.other._receive, [payload]), len(payload) % CHUNK_BYTES)
 
     def close(self, code: int, reason: str) -> None:
         self.listener = None
@@ -90,8 +98,8 @@ class Socket:
     def cut(self) -> None:
         self._machine.do(lambda: self._hear_close(BROKEN, "the connection broke"))
 
-    def after_crossing(self, action: Action) -> None:
-        self._path.carry(self._lane, lambda: self.other._machine.do(action))
+    def after_crossing(self, action: Action, size: int = 0) -> None:
+        self._path.carry(self._lane, lambda: self.other._machine.do(action), size)
 
     def _receive(self, payloads: list[bytes]) -> None:
         if self.listener:

@@ -13,10 +13,13 @@ from urllib.parse import urlsplit
 from game_net.client.urls import normalise_url
 from game_net.testing.links import Lane, Link, link_named
 from game_net.transport.background import Background
+from game_net.transport.dialling import NEXT_ADDRESS_S, system_trust
+from game_net.transport.wire import send_at_once
 
 log = logging.getLogger("game_net.lag")
 
 _HOST_HEADER = re.compile(rb"\r\nHost: [^\r]*")
+_PATH_WITH_NO_QUERY = re.compile(rb"\AGET [^ ?]*(?= )")
 CHUNK_BYTES = 64 * 1024
 MOST_CHUNKS = 1024  # in flight each way; then the sender is made to wait
 
@@ -24,7 +27,7 @@ MOST_CHUNKS = 1024  # in flight each way; then the sender is made to wait
 class LagProxy:
     """Serves at `proxy.url` and passes everything on to `url`, late. `link` may be changed live.
 
-    It changes only the `Host` header, so it works for any protocol over TCP.
+    It changes only an HTTP request's host and query, so it works for any protocol over TCP.
     """
 
     def __init__(self, url: str, link: Link | str, port: int = 0, seed: int | None = None) -> None:
@@ -36,7 +39,14 @@ class LagProxy:
 
     @property
     def url(self) -> str:
-        return self._target._replace(scheme="ws", netloc=f"127.0.0.1:{self.port}").geturl()
+        """Without the query, which may hold a secret. The proxy adds it to each request."""
+        return self._target._replace(
+            scheme="ws", netloc=f"127.0.0.1:{self.port}", query=""
+        ).geturl()
+
+    @property
+    def is_running(self) -> bool:
+        return self._background.is_running
 
     def cut(self) -> None:
         """Break every open connection, losing what was in flight."""
@@ -72,6 +82,8 @@ class LagProxy:
             far = await self._reach_target()
             ends.add(far[1])
             self._writers |= ends
+            for end in ends:
+                send_at_once(end.transport)
             await asyncio.gather(
                 self._pipe(reader, far[1], True), self._pipe(far[0], writer, False)
             )
@@ -86,10 +98,21 @@ class LagProxy:
         secure = self._target.scheme == "wss"
         port = self._target.port or (443 if secure else 80)
         try:
-            return await asyncio.open_connection(self._target.hostname, port, ssl=secure or None)
+            return await asyncio.open_connection(
+                self._target.hostname,
+                port,
+                ssl=system_trust() if secure else None,
+                happy_eyeballs_delay=NEXT_ADDRESS_S,
+            )
         except OSError as error:
             log.warning("cannot reach %s: %s", self._target.netloc, error)
             raise
+
+    def _readdressed(self, request: bytes) -> bytes:
+        if query := self._target.query.encode():
+            request = _PATH_WITH_NO_QUERY.sub(rb"\g<0>?" + query, request)
+        # A web server in front of the game picks its site by this header.
+        return _HOST_HEADER.sub(b"\r\nHost: " + self._target.netloc.encode(), request, 1)
 
     def _link_for(self, upwards: bool) -> Link:
         return self.link
@@ -107,10 +130,9 @@ class LagProxy:
                     chunk = await reader.read(CHUNK_BYTES)
                 except OSError:
                     chunk = b""
-                if first:  # a web server in front of the game picks its site by this header
-                    host = b"\r\nHost: " + self._target.netloc.encode()
-                    chunk, first = _HOST_HEADER.sub(host, chunk, 1), False
-                due_ms = lane.arrival_ms(self._link_for(upwards), loop.time() * 1000)
+                if first:
+                    chunk, first = self._readdressed(chunk), False
+                due_ms = lane.arrival_ms(self._link_for(upwards), loop.time() * 1000, len(chunk))
                 await in_flight.put((due_ms, chunk))
 
         taking = asyncio.create_task(take())

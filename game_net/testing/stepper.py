@@ -1,19 +1,27 @@
 """A server and any number of clients on a fake clock: the real state machines, without sockets."""
 
 from collections.abc import Callable
+from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
+from game_net.client.connection import Connection, Phase
 from game_net.client.core import SessionCore, make_hello
 from game_net.client.events import Event
 from game_net.game.game import Game, Scene
-from game_net.server.hub import Hub, Policy
+from game_net.protocol.channel import Listener
+from game_net.server.hub import Hub
 from game_net.server.limits import Limits
+from game_net.server.policy import Policy
+from game_net.server.turns import Turns
 from game_net.testing.links import Link, link_named
 from game_net.testing.machines import Action, Machine, Path, Socket, Universe
 
 _EPOCH_MS = 1.8e12  # like Unix time, so that a game meets numbers of a real size
 _DRIFT_PPM = 50.0
+_ASK_MS = 20.0  # between requests for an ack, while closing
+
+Result = TypeVar("Result")
 
 
 class Stepper:
@@ -47,7 +55,7 @@ class Stepper:
 
     def game(self, room: str = "") -> Any:
         """The server's `Game` in a room, to look at or to meddle with."""
-        found = self._hub.rooms.get(room) if self._hub else None
+        found = self._hub.rooms.by_name.get(room) if self._hub else None
         if found is None or found.match is None:
             raise LookupError(f"no game runs in room {room!r} yet: connect() and run() first")
         return found.match.game
@@ -58,7 +66,8 @@ class Stepper:
         rng = Random(self._rng.random())
         path = Path(self._universe, self._link if link is None else link_named(link), rng)
         machine = Machine(self._universe, rng.uniform(0, 1e5), rng.uniform(-1, 1) * _DRIFT_PPM)
-        return SimulatedClient(_Driver(self, path, machine, room), name, self._policy.game, fps)
+        driver = _Driver(path, machine, self._server, partial(self._accept, room))
+        return SimulatedClient(driver, name, self._policy.game, fps)
 
     def run(self, ms: float) -> None:
         self._universe.run_until(self.now_ms + ms)
@@ -77,7 +86,12 @@ class Stepper:
 
     def start_server(self) -> None:
         self.stop_server()
-        self._hub = Hub(self._policy, self._server.now, lambda: self.now_ms, self._server.later)
+        self._hub = Hub(
+            self._policy, Turns(self._server.now, lambda: self.now_ms, self._server.later)
+        )
+
+    def _accept(self, room: str, socket: Socket) -> Listener | None:
+        return self._hub.accept(socket, room) if self._hub else None
 
 
 class SimulatedClient(SessionCore):
@@ -97,8 +111,8 @@ class SimulatedClient(SessionCore):
         self.scene = Scene()
         self.on_frame: Callable[[], object] = lambda: None
         self._network, self._closed = driver, False
-        driver.client = self
-        driver.soon(self._connection.dial)
+        driver.connection = self._connection
+        driver.later(0, self._connection.dial)
         driver.later(driver.path.rng.uniform(0, 16), self._frame)
 
     def set_link(self, link: Link | str) -> None:
@@ -122,9 +136,13 @@ class SimulatedClient(SessionCore):
         self._network.machine.freeze(ms, clock_stops=True)
 
     def close(self) -> None:
-        self._closed = True
-        self._connection.ask_for_ack()  # which sends what is waiting
-        self._connection.end()
+        """Leave, once the server has confirmed every message or cannot be reached."""
+        self._closed, connection = True, self._connection
+        connection.ask_for_ack()
+        if connection.unconfirmed_bytes and connection.phase is Phase.RUNNING:
+            self._network.later(_ASK_MS, self.close)
+        else:
+            connection.end()
 
     def _frame(self) -> None:
         if self._closed:
@@ -138,33 +156,38 @@ class SimulatedClient(SessionCore):
 
 
 class _Driver:
-    client: SimulatedClient
+    connection: Connection
 
-    def __init__(self, stepper: Stepper, path: Path, machine: Machine, room: str) -> None:
+    def __init__(
+        self,
+        path: Path,
+        machine: Machine,
+        server: Machine,
+        accept: Callable[[Socket], Listener | None],
+    ) -> None:
         self.path, self.machine = path, machine
         self.sockets: tuple[Socket, ...] = ()
-        self._stepper, self._room = stepper, room
+        self._server, self._accept = server, accept
 
     def later(self, delay_ms: float, callback: Action) -> None:
         self.machine.later(delay_ms, callback)
 
-    def soon(self, callback: Action) -> None:
-        self.machine.later(0, callback)
+    def alone(self, action: Callable[..., Result], *arguments: Any) -> Result:
+        return action(*arguments)
 
     def dial(self) -> None:
-        connection = self.client._connection
-        near, far = Socket(self.path, self.machine), Socket(self.path, self._stepper._server)
+        near, far = Socket(self.path, self.machine), Socket(self.path, self._server)
         near.other, far.other = far, near
 
         def answer() -> None:
-            if hub := self._stepper._hub:
-                far.listener = hub.accept(far, self._room)
-                far.after_crossing(opened)
-            else:
-                far.after_crossing(lambda: connection.failed("the connection was refused"))
+            far.listener = self._accept(far)
+            far.after_crossing(opened if far.listener else refused)
 
         def opened() -> None:
-            self.sockets, near.listener = (near, far), connection
-            connection.opened(near)
+            self.sockets, near.listener = (near, far), self.connection
+            self.connection.opened(near)
+
+        def refused() -> None:
+            self.connection.failed("the connection was refused")
 
         near.after_crossing(answer)

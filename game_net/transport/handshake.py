@@ -2,7 +2,9 @@
 
 import asyncio
 import json
-from collections.abc import Collection
+import socket
+import ssl
+from collections.abc import Collection, Sequence
 from http import HTTPStatus
 from urllib.parse import unquote
 
@@ -13,68 +15,88 @@ from websockets.typing import Subprotocol
 from game_net.protocol.limits import CLIENT_FRAME_BYTES, KEY_CHARS
 from game_net.protocol.messages import SUBPROTOCOL, VERSION
 from game_net.server.hub import Hub
+from game_net.server.peer import Peer
+from game_net.transport.crowd import Crowd
 from game_net.transport.wire import Wire, quiet_log
 
-SPARE_SOCKETS = 16  # past the limit, this many at a time are still told why they are refused
+
+class _Protocol(ServerProtocol):
+    def select_subprotocol(self, subprotocols: Sequence[Subprotocol]) -> Subprotocol | None:
+        """A client need not offer one."""
+        return Subprotocol(SUBPROTOCOL) if SUBPROTOCOL in subprotocols else None
 
 
 class ServerWire(Wire):
-    def __init__(self, hub: Hub, wires: set["ServerWire"], origins: Collection[str]) -> None:
-        self._protocol = ServerProtocol(
-            select_subprotocol=lambda _, offered: _OURS if _OURS in offered else None,
-            max_size=CLIENT_FRAME_BYTES,
-            logger=quiet_log,
+    def __init__(self, hub: Hub, crowd: Crowd, origins: Collection[str], address: str) -> None:
+        self._protocol = _Protocol(max_size=CLIENT_FRAME_BYTES, logger=quiet_log)
+        super().__init__(self._protocol, hub.turns.now)
+        self.address = address
+        self._hub, self._crowd, self._origins = hub, crowd, origins
+        self._opening: asyncio.Task[object] | None = None
+
+    @property
+    def is_player(self) -> bool:
+        return isinstance(self.listener, Peer) and self.listener.place is not None
+
+    def open(self, accepted: socket.socket, tls: ssl.SSLContext | None) -> None:
+        def opened(task: asyncio.Task[object]) -> None:
+            self._opening = None
+            if task.cancelled() or task.exception():  # there is no one to tell of a bad handshake
+                asyncio.get_running_loop().call_soon(self._give_up, accepted)
+
+        loop = asyncio.get_running_loop()
+        deadline = self._deadline = loop.call_later(self._hub.limits.hello_s, self.abort)
+        self.gone.add_done_callback(lambda _: deadline.cancel())
+        self._opening = loop.create_task(
+            loop.connect_accepted_socket(lambda: self, accepted, ssl=tls)
         )
-        super().__init__(self._protocol, hub.now)
-        self._hub, self._wires, self._origins = hub, wires, origins
+        self._opening.add_done_callback(opened)
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        super().connection_made(transport)
-        self._wires.add(self)
-        self._deadline = asyncio.get_running_loop().call_later(self._hub.limits.hello_s, self.abort)
-        if len(self._wires) > self._hub.limits.connections + SPARE_SOCKETS:
-            self.abort()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._wires.discard(self)
-        self._deadline.cancel()
-        super().connection_lost(exc)
+    def abort(self) -> None:
+        if self._opening:
+            self._opening.cancel()
+        super().abort()
 
     def handshake(self, event: Request | Response) -> None:
         assert isinstance(event, Request)
         room = unquote(event.path.partition("?")[0]).removeprefix("/")
         response = self._page_for(event, room) or self._protocol.accept(event)
+        if event.method == "HEAD":
+            response.body = b""
         self._protocol.send_response(response)
         if response.status_code == HTTPStatus.SWITCHING_PROTOCOLS:
             self._deadline.cancel()
             self.listener = self._hub.accept(self, room)
 
+    def _give_up(self, accepted: socket.socket) -> None:
+        accepted.close()
+        self.connection_lost(None)
+
     def _page_for(self, request: Request, room: str) -> Response | None:
         """The answer to a request that does not become a connection."""
-        hub, page = self._hub, self._protocol.reject
+        page = self._protocol.reject
+        if "Upgrade" not in request.headers and room == "health":
+            return self._health_page()
         if "Upgrade" not in request.headers:
-            if room != "health":
-                return page(HTTPStatus.UPGRADE_REQUIRED, "This is a game-net server.\n")
-            counts = {"rooms": len(hub.rooms), "players": len(hub.members)}
-            response = page(
-                HTTPStatus.OK, json.dumps({"status": "ok", "protocol": VERSION} | counts)
-            )
-            del response.headers["Content-Type"]
-            response.headers["Content-Type"] = "application/json"
-            return response
+            return page(HTTPStatus.UPGRADE_REQUIRED, "This is a game-net server.\n")
         origins = {origin.lower() for origin in request.headers.get_all("Origin")}
         if "*" not in self._origins and not origins.issubset(self._origins):
             return page(HTTPStatus.FORBIDDEN, "This origin is not allowed: see --allow-origin.\n")
         if "\N{REPLACEMENT CHARACTER}" in room:  # two such paths would be one room on two backends
             return page(HTTPStatus.BAD_REQUEST, "A room's name must be UTF-8.\n")
         if len(room) > KEY_CHARS:
-            return page(
-                HTTPStatus.BAD_REQUEST, f"A room's name has at most {KEY_CHARS} characters.\n"
-            )
-        if len(self._wires) > (most := hub.limits.connections):
-            reason = f"The server is full: its limit is {most} connections.\n"
+            reason = f"A room's name has at most {KEY_CHARS} characters.\n"
+            return page(HTTPStatus.BAD_REQUEST, reason)
+        if self._crowd.is_full:
+            reason = f"The server is full: its limit is {self._crowd.most_players} connections.\n"
             return page(HTTPStatus.SERVICE_UNAVAILABLE, reason)
         return None
 
-
-_OURS = Subprotocol(SUBPROTOCOL)
+    def _health_page(self) -> Response:
+        rooms = self._hub.rooms
+        counts = {"rooms": len(rooms.by_name), "players": len(rooms.members)}
+        text = json.dumps({"status": "ok", "protocol": VERSION} | counts)
+        response = self._protocol.reject(HTTPStatus.OK, text)
+        del response.headers["Content-Type"]
+        response.headers["Content-Type"] = "application/json"
+        return response

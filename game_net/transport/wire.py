@@ -6,7 +6,9 @@ triple the cost of a message, and uses no proxy.
 """
 
 import asyncio
+import contextlib
 import logging
+import socket
 import threading
 from collections.abc import Callable
 from typing import cast
@@ -15,13 +17,13 @@ from websockets.frames import CloseCode, Frame, Opcode
 from websockets.http11 import Request, Response
 from websockets.protocol import Protocol, State
 
+from game_net.protocol.channel import BROKEN, Listener
 from game_net.protocol.limits import SERVER_FRAME_BYTES
-from game_net.protocol.link import BROKEN, REFUSED, Listener
 
 CLOSING_S = 1.0  # for the other end to answer a close
 REASON_BYTES = 123  # all that a close frame holds
 UNWRITTEN_BYTES = 2 * SERVER_FRAME_BYTES  # only a peer that lies in its acks gets this far
-READ_BYTES = 64 * 1024  # at a time, so that one flood cannot hold up the other connections
+READ_BYTES = 16 * 1024  # at a time, so that one flood cannot hold up the other connections
 
 # Its debug level prints every frame, tokens and all.
 quiet_log = logging.getLogger("game_net.websockets")
@@ -38,8 +40,14 @@ class _Reading(threading.local):
 _reading = _Reading()
 
 
+def send_at_once(transport: asyncio.BaseTransport) -> None:
+    """Turn off Nagle's algorithm. asyncio misses most sockets on Windows and macOS."""
+    with contextlib.suppress(OSError):  # the other end has gone already
+        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 class Wire(asyncio.BufferedProtocol):
-    """A `Link`. Subclasses do the handshake, and then set `listener`."""
+    """A `Channel`. Subclasses do the handshake, and then set `listener`."""
 
     def __init__(self, websocket: Protocol, now: Callable[[], float]) -> None:
         self.listener: Listener | None = None
@@ -48,6 +56,7 @@ class Wire(asyncio.BufferedProtocol):
         self._buffer = _reading.buffer
         self._fragments = bytearray()
         self._closing = False
+        self._transport: asyncio.Transport | None = None
 
     def handshake(self, event: Request | Response) -> None:
         raise NotImplementedError
@@ -68,11 +77,12 @@ class Wire(asyncio.BufferedProtocol):
             self.abort()
 
     def abort(self) -> None:
-        self._transport.abort()
+        if self._transport:
+            self._transport.abort()
 
     def write(self) -> None:
         chunks, transport = self._websocket.data_to_send(), self._transport
-        if not chunks or transport.is_closing():
+        if not chunks or transport is None or transport.is_closing():
             return
         transport.write(b"".join(chunks))
         if transport.get_write_buffer_size() > UNWRITTEN_BYTES:
@@ -80,10 +90,14 @@ class Wire(asyncio.BufferedProtocol):
         elif not chunks[-1]:  # websockets asks for the end of the stream
             self._hang_up_soon()
             # Closing outright with unread data would reset the socket and lose our last words.
-            self._end_stream() if transport.can_write_eof() else transport.close()
+            try:
+                transport.write_eof() if transport.can_write_eof() else transport.close()
+            except OSError:  # the other end has gone already
+                transport.abort()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        send_at_once(transport)
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return self._buffer
@@ -115,9 +129,12 @@ class Wire(asyncio.BufferedProtocol):
             self._report_close()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._report_close()
-        self._websocket.reader.discard()  # it is in a reference cycle, and would linger
-        self.gone.set_result(None)
+        if not self.gone.done():
+            self._report_close()
+            # Both refer back to their owners, which would linger until a full garbage collection.
+            self._websocket.parser.close()
+            self._transport = None
+            self.gone.set_result(None)
 
     def _report_close(self) -> None:
         listener, self.listener = self.listener, None
@@ -125,15 +142,9 @@ class Wire(asyncio.BufferedProtocol):
         if listener and received:
             listener.closed(received.code, received.reason)
         elif listener and sent:  # we found fault with a frame
-            listener.closed(REFUSED, sent.reason)
+            listener.closed(sent.code, sent.reason)
         elif listener:
             listener.closed(BROKEN, "the connection broke")
-
-    def _end_stream(self) -> None:
-        try:
-            self._transport.write_eof()
-        except OSError:  # the other end has gone already
-            self.abort()
 
     def _hang_up_soon(self) -> None:
         if not self._closing:

@@ -11,7 +11,7 @@ from websockets.uri import parse_uri
 from game_net import ClockSync, Pinger, SteadyClock
 from game_net.game.rules import rules_of
 from game_net.protocol import messages
-from game_net.protocol.messages import encode
+from game_net.state.msgpack import encode
 from game_net.transport.wire import Wire
 
 

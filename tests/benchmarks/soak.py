@@ -13,7 +13,7 @@ from websockets import WebSocketException
 from websockets.sync.client import connect
 
 from game_net import Session, SessionError, SteadyClock
-from game_net.protocol.messages import encode
+from game_net.state.msgpack import encode
 from tests.benchmarks.herd import Steer, herd
 from tests.benchmarks.report import table
 from tests.waiting import python

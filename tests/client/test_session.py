@@ -26,7 +26,7 @@ from game_net import (
     SteadyClock,
     Synced,
 )
-from game_net.protocol.messages import encode
+from game_net.state.msgpack import encode
 from game_net.testing import LagProxy, Link
 from tests.games import Field, Keys, of_type
 from tests.waiting import PATIENCE_S, free_port, next_event, until
@@ -98,7 +98,7 @@ def test_it_waits_for_a_server_that_starts_late():
 
 
 def test_an_unknown_host_is_named(monkeypatch):
-    def not_found(*_):
+    def not_found(*_, **__):
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
     monkeypatch.setattr(socket, "getaddrinfo", not_found)
@@ -141,7 +141,7 @@ def test_another_protocol_version_is_named():
 
 def test_another_game_is_named():
     class Other(Field):
-        pass
+        step = staticmethod(lambda runner, keys, dt: None)
 
     with Server(game=Field) as server:
         assert "the server runs Field/" in failure_of(server.url, game=Other)

@@ -65,7 +65,7 @@ def test_server_time_advances_a_second_a_second_at_any_frame_rate(fps):
 @pytest.mark.parametrize("glitch_ms", [-5000, 300, 1e9])
 def test_a_server_clock_that_glitches_once_does_not_move_the_time(glitch_ms):
     stepper, client = started(game=None, settle_ms=5000)
-    pinger = client._connection.pinger
+    pinger = client._connection.time.pinger
 
     def wild_pong(number, received_ms, replied_ms, **arrival):
         del pinger.pong

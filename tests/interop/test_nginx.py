@@ -24,8 +24,8 @@ NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 TOKEN = "open sesame"
 
 pytestmark = [
-    pytest.mark.skipif(not NGINX, reason="nginx is not installed"),
     pytest.mark.skipif(sys.platform != "linux", reason="reserves ports as only Linux allows"),
+    pytest.mark.skipif(not NGINX, reason="nginx is not installed"),
 ]
 
 MAIN_CONF = """
@@ -73,7 +73,8 @@ class Site:
             conf = conf.replace(old, new)
         (folder / "game-net.conf").write_text(conf)
         (folder / "nginx.conf").write_text(MAIN_CONF)
-        nginx = stack.enter_context(Program(NGINX, "-p", folder, "-c", "nginx.conf"))
+        nginx = self.nginx = stack.enter_context(Program(NGINX, "-p", folder, "-c", "nginx.conf"))
+        self.access_log = folder / "access.log"
         # nginx writes this file once it is listening.
         wait_until(lambda: (folder / "nginx.pid").exists() or nginx.process.poll() is not None)
         assert nginx.process.poll() is None, nginx.lines
@@ -183,6 +184,8 @@ def test_a_killed_backends_rooms_wait_for_it_while_the_others_carry_on(site):
             site.server_behind(f"/{unlucky_room}")
     wait_until(lambda: all("HTTP 502" in (p.session.problem or "") for p in unlucky), *everyone)
     assert_they_meet(lucky, "during")
+    assert " 502 " in site.access_log.read_text()
+    assert "second" not in site.access_log.read_text() + "".join(site.nginx.lines)  # a query
     assert site.ports_that_saw(unlucky_room) == [port]
     assert all(len(player.got(Connected)) == 1 for player in unlucky)
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from game_net import Disconnected
-from game_net.protocol.messages import encode
+from game_net.state.msgpack import encode
 from tests.games import Field, Keys, of_type, started
 
 labels = st.builds(

@@ -11,7 +11,8 @@ from msgspec import Raw
 
 from game_net import Disconnected, Game, GameEvent, Server, once
 from game_net.game.rules import rules_of
-from game_net.protocol.messages import Inputs, encode
+from game_net.protocol.messages import Inputs
+from game_net.state.msgpack import encode
 from game_net.testing import PRESETS, Link
 from tests.games import SPEED, Field, Keys, Runner, of_type, started, wandering
 
@@ -26,7 +27,9 @@ def record(client, read):
 
 def send_inputs(client, first_tick, rows, shown_ms=0.0, snapshot=2**40):
     """As a modified client would."""
-    client._post_inputs(encode(Inputs(first_tick, Raw(encode(rows)), shown_ms, snapshot)))
+    client._network.sockets[0].send(
+        [encode(Inputs(first_tick, Raw(encode(rows)), shown_ms, snapshot))]
+    )
 
 
 @pytest.mark.parametrize("fps", [30, 62.5, 144])
@@ -225,7 +228,7 @@ def test_no_tick_repeats_or_is_skipped_when_the_clock_is_corrected(shift_ms):
 @pytest.mark.parametrize("tick", [2**15, 2**16, 3600 * 60, 2**32])
 def test_a_client_of_an_old_server_starts_at_the_current_tick_and_passes_any_count(tick):
     stepper, _ = started()
-    stepper._hub.rooms[""].match._opened_ms -= (tick - 200) * 1000 / 60
+    stepper._hub.rooms.by_name[""].match._pace._opened_ms -= (tick - 200) * 1000 / 60
     stepper.run(100)
     me = stepper.connect()
     me.input = wandering()

@@ -16,7 +16,7 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from game_net import Limits, Message, Server, Session, SteadyClock
-from game_net.protocol.messages import encode
+from game_net.state.msgpack import encode
 from game_net.testing import Link
 from tests.client.test_session import failure_of
 from tests.games import of_type, started
@@ -88,14 +88,12 @@ def test_a_flood_is_closed_with_the_reason_and_alone(flood, reason):
     assert (reason in other.events[-1].reason, other.players) == (True, [other.id])
 
 
-def test_small_messages_at_60_hz_do_not_arrive_in_clumps():
+def test_small_messages_at_60_hz_do_not_arrive_in_clumps(monkeypatch):
+    monkeypatch.setattr(asyncio.base_events, "_set_nodelay", lambda _: None)  # as on Windows
     with Server() as server, joined(server.url) as session:  # the kernel holds none back
-        ends = [
-            w._transport.get_extra_info("socket") for w in server._wires | session._sockets._wires
-        ]
-        assert [bool(e.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)) for e in ends] == [
-            True
-        ] * 2
+        for wire in server._doorway._wires | session._sockets._wires:
+            end = wire._transport.get_extra_info("socket")
+            assert end.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
     stepper, a, b = started(2, game=None, link=Link(10))  # and neither do we
     a.on_frame = lambda: a.send("tick")

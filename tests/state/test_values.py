@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from game_net.protocol.messages import ProtocolError, encode
+from game_net.errors import ProtocolError
 from game_net.replication.deltas import Change, apply_changes, changes_between
 from game_net.replication.tables import Tables
 from game_net.state.copying import find_difference
 from game_net.state.encoding import PLAIN, Codec
+from game_net.state.msgpack import encode
 
 
 class Team(enum.Enum):

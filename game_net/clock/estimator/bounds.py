@@ -21,18 +21,21 @@ class Bounds(NamedTuple):
         least, most = sample.t2 - sample.t3, sample.t1 - sample.t0
         return Bounds(least - ROUNDING_MS, sample.t3, most + ROUNDING_MS, sample.t0)
 
-    def at(self, local_ms: float) -> tuple[float, float]:
-        """The least and the most at another time, when the clocks may have drifted."""
+    def at(self, local_ms: float, ticks_ms: float = 0.0) -> tuple[float, float]:
+        """The least and the most at another time, when the clocks may have drifted.
+
+        `ticks_ms` is how stale a reading of each clock can be, added together.
+        """
         return (
-            self.least_ms - MOST_DRIFT * abs(local_ms - self.least_at),
-            self.most_ms + MOST_DRIFT * abs(local_ms - self.most_at),
+            self.least_ms - ticks_ms - MOST_DRIFT * abs(local_ms - self.least_at),
+            self.most_ms + ticks_ms + MOST_DRIFT * abs(local_ms - self.most_at),
         )
 
-    def overlaps(self, other: "Bounds") -> bool:
+    def overlaps(self, other: "Bounds", ticks_ms: float = 0.0) -> bool:
         """Whether both can be true without a step of either clock."""
         return (
-            self.at(other.most_at)[0] <= other.most_ms
-            and self.at(other.least_at)[1] >= other.least_ms
+            self.at(other.most_at, ticks_ms)[0] <= other.most_ms
+            and self.at(other.least_at, ticks_ms)[1] >= other.least_ms
         )
 
     def tightened(self, other: "Bounds") -> "Bounds":

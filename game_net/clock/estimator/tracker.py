@@ -51,12 +51,12 @@ class Tracker:
         if self._fit_is_due(trip):
             self._fit()
 
-    def line(self) -> tuple[float, float, float]:
+    def line(self, ticks_ms: float) -> tuple[float, float, float]:
         """A local time, the server time then, and server ms per local ms."""
         curve = self._curve
         server_ms = self._origin_ms + self._now
         offset = self._origin_offset_ms + curve.offset + curve.drift * (self._now - curve.at)
-        least, most = self.bounds.at(server_ms - offset)
+        least, most = self.bounds.at(server_ms - offset, ticks_ms)
         return server_ms - max(least, min(offset, most)), server_ms, 1 / (1 - curve.drift)
 
     def _fit_is_due(self, trip: Trip) -> bool:

@@ -1,20 +1,20 @@
 """What the two state machines ask of the world. Real sockets and the stepper both provide it."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 # WebSocket close codes.
 GOODBYE = 1000
-GOING_AWAY = 1001
+GOING_AWAY = 1001  # a server is stopping, or a proxy is: neither says that the player has left
+NO_CODE = 1005  # a browser's plain `close()`
 BROKEN = 1006  # no close frame came
-REFUSED = 4000  # trying again would not help
+REFUSED = 4000
 TRY_AGAIN = 4001
 
-Later = Callable[[float, Callable[[], None]], object]
-"""Calls a function after so many milliseconds."""
+FINAL_CODES = (REFUSED, 1002, 1003, 1007, 1009)
+"""Trying again would not help. The last four are WebSocket's own, for a fault in a frame."""
 
 
-class Link(Protocol):
+class Channel(Protocol):
     """An open connection. After `close`, its listener hears nothing more from it."""
 
     def send(self, payloads: list[bytes]) -> None: ...

@@ -1,0 +1,64 @@
+"""When a match steps.
+
+Ticks count from the room's opening on the steady clock, so a jump of the shared clock cannot repeat
+or skip one. A match that is behind catches up in turns, so that it cannot hold up the other rooms.
+"""
+
+import logging
+from collections.abc import Callable
+
+from game_net.server.turns import Turns
+from game_net.smoothing.fixed_step import tick_at
+
+log = logging.getLogger("game_net.server")
+
+CATCH_UP_MS = 250.0  # ticks that are more overdue than this are skipped
+CLOCK_STEP_MS = 20.0  # a smaller change of the shared clock may be only its coarse ticking
+CLOCK_WEIGHT = 0.02  # of each reading, in a moving average
+
+
+class Pacing:
+    def __init__(self, room: str, step_ms: float, turns: Turns) -> None:
+        self.tick = 0
+        self._room, self._step_ms, self._turns = room, step_ms, turns
+        self._opened_ms, self._epoch_ms = turns.steady(), turns.now()  # tick 0 on each clock
+        self._work: tuple[Callable[[], None], Callable[[], None]] | None = None
+        self._has_warned = False
+
+    def start(self, step: Callable[[], None], report: Callable[[], None]) -> None:
+        """Call `step` for each tick, and `report` after each run of them."""
+        self._work = step, report
+        self._turns.later(self._step_ms, self._run)
+
+    def stop(self) -> None:
+        self._work = None
+
+    def time_of(self, tick: int) -> float:
+        """On the shared clock."""
+        return self._epoch_ms + tick * self._step_ms
+
+    def _run(self) -> None:
+        if self._work is None:
+            return
+        (step, report), started_ms = self._work, self._turns.steady()
+        self._follow_shared_clock(started_ms)
+        due = tick_at(started_ms - self._opened_ms, self._step_ms)
+        self._skip_to(due - max(1, round(CATCH_UP_MS / self._step_ms)))
+        while self.tick < due:
+            self.tick += 1
+            step()
+            if self.tick == due or self._turns.is_over(started_ms):
+                report()
+                break
+        wait_ms = self._opened_ms + (self.tick + 1) * self._step_ms - self._turns.steady()
+        self._turns.later(wait_ms, self._run) if wait_ms > 0 else self._turns.add(self._run)
+
+    def _follow_shared_clock(self, steady_ms: float) -> None:
+        change = self._turns.now() - (steady_ms - self._opened_ms) - self._epoch_ms
+        self._epoch_ms += change if abs(change) > CLOCK_STEP_MS else change * CLOCK_WEIGHT
+
+    def _skip_to(self, tick: int) -> None:
+        if tick > self.tick and not self._has_warned:
+            self._has_warned = True
+            log.warning("room %r skips steps: its game is too slow, or was paused", self._room)
+        self.tick = max(self.tick, tick)
