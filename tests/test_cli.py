@@ -1,19 +1,20 @@
 import json
-import signal
 import ssl
+import sys
 
 import pytest
 import trustme
 
 from game_net import ClockSync, Connected, Disconnected, Server, Session, SteadyClock
 from tests.games import Field, Keys
-from tests.waiting import PATIENCE_S, free_port, game_net, next_event, run_python, until
+from tests.waiting import PATIENCE_S, free_port, game_net, next_event, python, run_python, until
 
 
 def run(*arguments):
     return run_python("-m", "game_net", *arguments)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM")
 def test_serve_runs_a_game_stops_cleanly_on_sigterm_and_its_clients_come_back():
     arguments = ("serve", "tests.games:Field", "--port", free_port(), "--token", "hunter2")
     with game_net(*arguments) as (first, url), Session(url, game=Field, token="hunter2") as session:
@@ -30,13 +31,24 @@ def test_serve_takes_a_certificate_and_probe_can_trust_it(tmp_path):
     authority, ca, pem = trustme.CA(), tmp_path / "ca.pem", tmp_path / "server.pem"
     authority.cert_pem.write_to_path(ca)
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
-    with game_net("serve", "--port", 0, "--cert", pem, "--key", pem) as (server, url):
+    with game_net("serve", "--port", 0, "--cert", pem, "--key", pem) as (_, url):
         code, output, _ = run("probe", url, "--count", 2, "--ca", ca)
         with Session(url, ssl=ssl.create_default_context(cafile=ca)) as session:
             session.wait_synced(PATIENCE_S)
-            server.send_signal(signal.SIGINT)
-            assert "Traceback" not in server.communicate(timeout=PATIENCE_S)[1]
     assert (code, "rtt" in output.splitlines()[0], "--- wss://" in output) == (0, True, True)
+
+
+def test_serve_stops_cleanly_on_ctrl_c():
+    program = (  # Windows cannot send another process a SIGINT
+        "import signal, sys, threading, game_net.cli\n"
+        "threading.Thread(target=lambda: (input(), signal.raise_signal(signal.SIGINT))).start()\n"
+        "sys.exit(game_net.cli.main(['serve', '--port', '0']))"
+    )
+    with python("-c", program) as server, Session(server.stdout.readline().split()[2]) as session:
+        session.wait_synced(PATIENCE_S)
+        assert "Traceback" not in server.communicate("\n", PATIENCE_S)[1]
+        assert server.returncode == 0
+        assert next_event(session, Disconnected).reason == "the server is shutting down"
 
 
 def test_probe_through_lag_prints_one_object_named_as_clocksync_is():

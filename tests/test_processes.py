@@ -9,8 +9,8 @@ import pytest
 from game_net import Connected, Disconnected, Joined, Left, Message, Server, Session
 from tests.waiting import PATIENCE_S, game_net, next_event, python
 
-# `monotonic` is one clock for every process of a machine, so each can work out the truth.
-TRUTH = "import time\ndef truth(): return 7e9 + time.monotonic() * 1000 * (1 + 150e-6)\n"
+# `perf_counter` is one clock for every process of a machine, so each can work out the truth.
+TRUTH = "import time\ndef truth(): return 7e9 + time.perf_counter() * 1000 * (1 + 150e-6)\n"
 
 SERVER = f"""{TRUTH}
 from game_net import Server
@@ -46,7 +46,7 @@ with Session(sys.argv[1]) as session:
 print(json.dumps([max(misses), fired, 2 * worst]))
 """
 
-needs_sigstop = pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs SIGSTOP")
+needs_sigstop = pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="Windows has no SIGSTOP")
 
 
 def test_two_pygame_clients_hold_the_truth_within_their_bounds_and_both_fire_a_timer():
@@ -64,19 +64,17 @@ def test_two_pygame_clients_hold_the_truth_within_their_bounds_and_both_fire_a_t
 @pytest.mark.parametrize("ending", ["exit", "ctrl-c"])
 def test_a_game_that_never_closes_its_session_still_leaves_cleanly(ending):
     program = (
-        "import sys, time, game_net\n"
+        "import signal, sys, game_net\n"
         "own = game_net.Session(f'localhost:{game_net.Server().start().port}')\n"
         "session = game_net.Session(sys.argv[1]); session.wait_synced(30)\n"
         "try:\n"
-        "    session.send('ready'); sys.argv[2] == 'exit' or time.sleep(30)\n"
+        "    session.send('ready'); sys.argv[2] == 'exit' or signal.raise_signal(signal.SIGINT)\n"
         "except KeyboardInterrupt: pass"
     )
     with Server() as server, Session(server.url) as watcher:
         watcher.wait_synced(PATIENCE_S)
         with python("-W", "error::ResourceWarning", "-c", program, server.url, ending) as game:
             assert next_event(watcher, Message).data == "ready"
-            if ending == "ctrl-c":
-                game.send_signal(signal.SIGINT)
             assert (game.communicate(timeout=PATIENCE_S)[1], game.returncode) == ("", 0)
         assert next_event(watcher, Left).reason == "left"
 

@@ -1,5 +1,6 @@
 """What holds a server up: a host's busy loop, costly messages, and Nagle's algorithm."""
 
+import os
 import statistics
 import sys
 import time
@@ -8,6 +9,8 @@ from game_net import Message, Server, Session, SteadyClock
 from tests.benchmarks.report import percentile, table
 from tests.games import Field, Keys
 from tests.waiting import python
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # the processes print their address first
 
 HOST = """
 import sys, pygame

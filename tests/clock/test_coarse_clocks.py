@@ -44,7 +44,8 @@ WINDOWS = ticking(15.625, math.floor)
 def test_the_bound_holds_and_no_step_is_seen(local, server, delay_ms):
     for seed in range(3):
         sync, found = readings(local, server, delay_ms, seed)
-        assert all(error <= bound for error, bound in found[8:])
+        settling = 0 if WINDOWS in (local, server) else 8  # an unknown tick has to show itself
+        assert all(error <= bound for error, bound in found[settling:])
         assert sync.steps == 0
 
 

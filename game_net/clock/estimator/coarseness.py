@@ -9,6 +9,7 @@ import math
 from game_net.clock.estimator.bounds import ROUNDING_MS
 
 SHORTEST_MS, LONGEST_MS = 8.0, 20.0  # shorter ticks fit any span by chance
+WINDOWS_MS = 1000 / 64
 LONGEST_SPAN_MS = 10_000.0  # a longer span fits too many lengths to tell them apart
 CONVINCING_SPANS = 4  # of different lengths, since even pings fit many ticks on any clock
 DOUBTFUL_READINGS = 32  # a clock that has not shown that many by now is taken to be fine
@@ -28,8 +29,10 @@ class Coarseness:
 
     @property
     def likely_ms(self) -> float:
-        """The clock's tick if it has shown one, or 0."""
-        return self.possible_ms if len(self._spans) >= CONVINCING_SPANS else 0.0
+        """The clock's tick if it has shown one, or 0. Windows' is presumed until ruled out."""
+        if len(self._spans) >= CONVINCING_SPANS:
+            return self.possible_ms
+        return WINDOWS_MS if any(low <= WINDOWS_MS <= high for low, high in self._fitting) else 0.0
 
     def read(self, *readings_ms: float) -> None:
         for reading_ms in readings_ms if self._fitting else ():
@@ -37,7 +40,7 @@ class Coarseness:
             if last_ms is not None and 0 < abs(reading_ms - last_ms) < LONGEST_SPAN_MS:
                 self._keep_what_fits(abs(reading_ms - last_ms))
             self._readings += 1
-            if self._readings > DOUBTFUL_READINGS and not self.likely_ms:
+            if self._readings > DOUBTFUL_READINGS and len(self._spans) < CONVINCING_SPANS:
                 self._fitting = []
 
     def _keep_what_fits(self, span_ms: float) -> None:
