@@ -3,7 +3,7 @@
 import atexit
 from random import Random
 from ssl import SSLContext
-from typing import Any, Self
+from typing import Self
 
 from game_net.client.core import SessionCore, make_hello
 from game_net.client.events import Event
@@ -11,12 +11,12 @@ from game_net.client.urls import normalise_url, without_query
 from game_net.clock.local import LocalClock
 from game_net.clock.steady import Clock
 from game_net.errors import SessionError
-from game_net.game.game import Game, Scene
+from game_net.game.game import Game, PlayerInput, PlayerState, Scene
 from game_net.transport.background import give_way_to_services
 from game_net.transport.driver import ThreadDriver
 
 
-class Session(SessionCore):
+class Session(SessionCore[PlayerState, PlayerInput]):
     """A game's connection to a room. It starts connecting at once, and reconnects by itself.
 
     - `url` is the server's address; its path is the room.
@@ -32,7 +32,7 @@ class Session(SessionCore):
         clock: Clock | None = None,
         *,
         name: str = "",
-        game: type[Game] | None = None,
+        game: type[Game[PlayerState, PlayerInput]] | None = None,
         token: str | None = None,
         ssl: SSLContext | None = None,
         clock_only: bool = False,
@@ -57,7 +57,7 @@ class Session(SessionCore):
         self._sockets.give_way()
         return super().update()
 
-    def play(self, input: Any) -> Scene:
+    def play(self, input: PlayerInput) -> Scene[PlayerState]:
         scene = super().play(input)
         self._sockets.give_way()  # so that the input leaves in this frame
         return scene

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from random import Random
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Raw
 
@@ -25,7 +25,7 @@ from game_net.client.timers import Timer, Timers
 from game_net.clock.steady import Clock
 from game_net.clock.sync import ClockSync
 from game_net.errors import NotSyncedError, ProtocolError
-from game_net.game.game import Game, Scene
+from game_net.game.game import Game, PlayerInput, PlayerState, Scene
 from game_net.game.rules import rules_of
 from game_net.protocol import messages
 from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS
@@ -54,7 +54,7 @@ def make_hello(
     )
 
 
-class SessionCore:
+class SessionCore(Generic[PlayerState, PlayerInput]):
     """What a game sees changes only inside `update()`, in step with the events that it returns."""
 
     def __init__(
@@ -62,7 +62,7 @@ class SessionCore:
         driver: SessionDriver,
         clock: Clock,
         hello: messages.Hello,
-        game: type[Game] | None,
+        game: type[Game[PlayerState, PlayerInput]] | None,
         rng: Random,
     ) -> None:
         self.clock = clock
@@ -193,7 +193,7 @@ class SessionCore:
         message = messages.Send(Raw(packed), sent_ms, to, latest)
         self._driver.alone(self._connection.post, message, codec.collections, self._welcome)
 
-    def play(self, input: Any) -> Scene:
+    def play(self, input: PlayerInput) -> Scene[PlayerState]:
         """Call once a frame, after `update()`, with this frame's input. Returns what to draw."""
         if self.replica is None:
             raise TypeError("play() needs the rules: make the session with game=YourGame")
@@ -243,9 +243,10 @@ class SessionCore:
     def _apply(self, item: object, arrived_ms: float) -> None:
         match item:
             case messages.Snapshot() if self.replica:
-                self._connection.snapshot_seen = item.tick
                 self.replica.take(item, arrived_ms)
-            case messages.Relay(messages.GAME, data, server_ms) if self._codec:
+                self._connection.snapshot_seen = self.replica.usable_snapshot
+            case messages.Relay(messages.GAME, data, server_ms) if self._codec and self.replica:
+                self.replica.expect_event(server_ms)
                 self._events.append(GameEvent(self._codec.unpack(data), server_ms))
             case messages.Relay(sender, data, server_ms):
                 self._events.append(Message(sender, PLAIN.unpack(data), server_ms, arrived_ms))

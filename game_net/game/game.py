@@ -2,22 +2,36 @@
 
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Annotated, Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, Self
 
 from msgspec import Meta
 
 from game_net.state.blend import Blend
 
+if TYPE_CHECKING:  # with defaults, so that a plain `Game` needs no arguments
+    from typing_extensions import TypeVar
+
+    PlayerState = TypeVar("PlayerState", default=Any)
+    PlayerInput = TypeVar("PlayerInput", default=Any)
+else:
+    from typing import TypeVar
+
+    PlayerState, PlayerInput = TypeVar("PlayerState"), TypeVar("PlayerInput")
+
 Axis = Annotated[int, Meta(ge=-1, le=1)] | Annotated[float, Meta(ge=-1, le=1)]
 """An input field from -1 to 1. The server refuses anything else."""
 
+ADDS_UP = "adds up"
+Delta = Annotated[int, ADDS_UP] | Annotated[float, ADDS_UP]
+"""An input field that adds up over frames, as a mouse's motion does. None of it is lost."""
+
 
 @dataclass(slots=True)
-class Scene:
+class Scene(Generic[PlayerState]):
     """A game as one player sees it. It is empty until the first snapshot comes."""
 
-    me: Any = None
-    players: dict[int, Any] = field(default_factory=dict)
+    me: PlayerState | None = None
+    players: dict[int, PlayerState] = field(default_factory=dict)
     world: dict[int | str, Any] = field(default_factory=dict)
 
 
@@ -29,11 +43,12 @@ class Referee(Protocol):
     def rewind(self, player: int) -> Scene: ...
 
 
-class Game:
+class Game(Generic[PlayerState, PlayerInput]):
     """The rules of a game. The server makes one for each room; clients use only the static parts.
 
     Give `Input`, `states`, `join` and `step`. The other hooks are optional, and so is an
-    `__init__` with no arguments that fills `world`.
+    `__init__` with no arguments that fills `world`. `Game[Player, Keys]` tells a type checker what
+    a session takes and what its scenes hold.
     """
 
     Input: ClassVar[type]
@@ -45,10 +60,12 @@ class Game:
     blend: ClassVar[Blend] = Blend()
     step_hz: ClassVar[float] = 60
     snapshot_hz: ClassVar[float] = 30
-    precision: ClassVar[float] = 0.01
-    """Floats are sent rounded to this, except in a player's own state."""
+    precision: ClassVar[float | None] = None
+    """Floats are sent rounded to this. By default they are exact, or nearly so while they move."""
+    sight: float | None = None
+    """Players are told only of what is this near them."""
 
-    players: dict[int, Any]
+    players: dict[int, PlayerState]
     """Each player's state, by id."""
     names: dict[int, str]
     world: dict[int | str, Any]
@@ -87,14 +104,14 @@ class Game:
 
     # Hooks that only the server runs.
 
-    def join(self, player: int, /) -> Any:
+    def join(self, player: int, /) -> PlayerState | None:
         """Return a new player's state, or None for a spectator."""
         raise NotImplementedError
 
     def leave(self, player: int, /) -> None:
         """A player has gone for good. Their state, if they had one, is still in `players`."""
 
-    def act(self, player: int, input: Any, /) -> None:
+    def act(self, player: int, input: PlayerInput, /) -> None:
         """What an input does to the world. It runs once, after the player's `step`."""
 
     def update(self, dt: float, /) -> None:
@@ -116,11 +133,11 @@ class Game:
         """Send everyone, or one player, a `GameEvent`. It arrives exactly once."""
         self._referee.emit(data, to)
 
-    def respawn(self, player: int, state: Any) -> None:
+    def respawn(self, player: int, state: PlayerState) -> None:
         """Start a new life: everyone sees a jump, and shots at the old life miss."""
         self.players[player] = state
         self._referee.respawned(player)
 
-    def rewind(self, player: int) -> Scene:
+    def rewind(self, player: int) -> Scene[PlayerState]:
         """In `act`: the scene that was on this player's screen when they made the input."""
         return self._referee.rewind(player)

@@ -12,7 +12,7 @@ import msgspec.inspect
 from msgspec import Raw
 
 from game_net.errors import ProtocolError
-from game_net.game.game import Game
+from game_net.game.game import Delta, Game
 from game_net.game.identity import identity_of
 from game_net.protocol.limits import INPUT_BYTES_PER_S, INPUTS_BYTES
 from game_net.state.encoding import Codec
@@ -30,6 +30,8 @@ class Rules:
         _check(game)
         self.game = game
         self.step_ms, self.dt_s = 1000 / game.step_hz, 1 / game.step_hz
+        self.interval_ms = self.step_ms * math.ceil(game.step_hz / game.snapshot_hz - 1e-9)
+        """The longest time between two snapshots."""
         classes = _with_annotated([*game.states, *game.ahead])
         self.codec = Codec(classes)
 
@@ -46,6 +48,9 @@ class Rules:
         self._numeric = [index for index, cls in enumerate(types) if cls in (int, float)]
         self._input_bytes = int(min(INPUT_BYTES_PER_S / game.step_hz, INPUTS_BYTES - 1))
         self.neutral = self.values_of(idle)
+        self.deltas = tuple(i for i, name in enumerate(self._input_names) if hints[name] == Delta)
+        if any(self.neutral[index] != 0 for index in self.deltas):
+            raise TypeError(f"a Delta in {game.__name__}.Input needs a default of 0")
         self.identity = identity_of(game, [*classes, *_with_annotated([game.Input])])
 
     def values_of(self, input: Any) -> Values:
@@ -128,8 +133,13 @@ def _check(game: type[Game]) -> None:
                 f"{name}.{hook} takes three arguments and no self, because clients run it too: "
                 "make it a @staticmethod"
             ) from None
-    if not (0 < game.step_hz <= 240 and game.snapshot_hz > 0 and 0 < game.precision < math.inf):
-        raise ValueError(f"{name} needs a step_hz up to 240, and snapshot_hz and precision above 0")
+    if not 0 < game.step_hz <= 240:
+        raise ValueError(f"{name} needs a step_hz up to 240")
+    for setting in ("snapshot_hz", "precision", "sight"):
+        value = getattr(game, setting)
+        is_unset = value is None and getattr(Game, setting) is None
+        if not (is_unset or (isinstance(value, int | float) and 0 < value < math.inf)):
+            raise ValueError(f"{name}.{setting} must be a number above 0, not {value!r}")
 
 
 def _with_annotated(classes: Iterable[Any]) -> list[type]:

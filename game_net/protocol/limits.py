@@ -35,11 +35,11 @@ class Allowance:
     """A token bucket."""
 
     def __init__(self, rate: Rate, now_ms: float) -> None:
-        self._per_ms, self._burst, self._least = rate.per_s / 1000, rate.burst, rate.least_charge
+        self._per_ms, self.burst, self._least = rate.per_s / 1000, rate.burst, rate.least_charge
         self._left, self._at_ms = rate.burst, now_ms
 
     def covers(self, amount: int, now_ms: float) -> bool:
-        self._left = min(self._burst, self._left + (now_ms - self._at_ms) * self._per_ms)
+        self._left = min(self.burst, self._left + (now_ms - self._at_ms) * self._per_ms)
         self._at_ms = now_ms
         return self._left >= max(amount, self._least)
 

@@ -97,7 +97,9 @@ class Inputs(_Message, tag=9):
     first_tick: Count
     inputs: Raw
     shown_ms: Time
-    snapshot: Count
+    shown_snapshot: Count
+    usable_snapshot: Count = 0
+    stranded_snapshot: Count = 0
 
 
 class Snapshot(_Message, tag=10):
@@ -105,8 +107,10 @@ class Snapshot(_Message, tag=10):
     server_ms: Time
     acked_tick: Count
     life: Count
-    own_state: Raw
-    changes: Raw
+    baseline_age: Count
+    world: Raw
+    own: Raw
+    aliases: Raw
 
 
 class Part(_Message, tag=11):

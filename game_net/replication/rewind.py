@@ -1,53 +1,38 @@
-"""What one player has been sent, from which the server redraws what they saw."""
+"""Redraws what a player saw, from what they were sent. Times are in ms since the game began."""
 
-from bisect import bisect_right
-from collections.abc import Callable
 from typing import Any
 
-from game_net.replication.deltas import Table
-from game_net.smoothing.interpolator import state_at
-from game_net.state.blend import Blend
+from game_net.game.rules import Rules
+from game_net.replication.input_queue import InputQueue
+from game_net.replication.views import world_reel
+from game_net.state.pictures.columns import Column
 
-LONGEST_REWIND_MS = 1500.0  # a 250 ms link that loses packets needs over a second
-UNSEEN_MS = 1000.0  # of snapshots in flight; a slower reader gets fewer, not older, ones
+LONGEST_MS = 1500.0  # a 250 ms link that loses packets needs over a second
+MARGIN_MS = 350.0  # for a downlink that is worse than the uplink that we can measure
+USUAL_INTERVAL_MS = 50.0  # both allow for snapshots this far apart; rarer ones are drawn later
 
 
-class SentHistory:
-    """Times are in ms since the game began."""
+class Rewind:
+    def __init__(self, rules: Rules) -> None:
+        self._rules, self._reel = rules, world_reel(rules)
+        self._extra_ms = max(0.0, rules.interval_ms - USUAL_INTERVAL_MS)
 
-    def __init__(self) -> None:
-        self.baseline: Table = []
-        """What the next snapshot's changes apply to."""
-        self._stamps: list[float] = []
-        self._tables: list[Table] = []
-        self._seen_ms = 0.0
+    def sent(self, tick: int, world: Column) -> None:
+        stamp_ms = tick * self._rules.step_ms
+        self._reel.add(stamp_ms, world)
+        self._reel.forget_before(stamp_ms - LONGEST_MS - self._extra_ms)
 
-    def has_room(self, snapshot_hz: float) -> bool:
-        unseen = len(self._stamps) - bisect_right(self._stamps, self._seen_ms)
-        return unseen < max(2, snapshot_hz * UNSEEN_MS / 1000)
-
-    def add(self, stamp_ms: float, table: Table) -> None:
-        self.baseline = table
-        self._stamps.append(stamp_ms)
-        self._tables.append(table)
-        keep_from_ms = min(self._seen_ms, stamp_ms - LONGEST_REWIND_MS)
-        while len(self._stamps) > 2 and self._stamps[1] <= keep_from_ms:
-            del self._stamps[0], self._tables[0]
-
-    def seen(self, stamp_ms: float) -> None:
-        if self._stamps:
-            self._seen_ms = max(self._seen_ms, min(stamp_ms, self._stamps[-1]))
-
-    def start_again(self) -> None:
-        """A new connection starts with a whole snapshot."""
-        self.baseline = []
-        self.seen(float("inf"))
-
-    def redraw(
-        self, at_ms: float, newest_ms: float, entities: Callable[[Table], Any], blend: Blend
-    ) -> Any:
-        """The picture at `at_ms` on a client that had the snapshots up to `newest_ms`."""
-        if not self._stamps:
-            return entities([])
-        had = self._stamps[: max(1, bisect_right(self._stamps, newest_ms))]
-        return state_at(at_ms, had, lambda index: entities(self._tables[index]), blend)
+    def redraw(self, inputs: InputQueue, now: int) -> dict[Any, Any]:
+        """What the screen showed for the input being applied, as far as we believe the player."""
+        if not self._reel.stamps:
+            return {}
+        step_ms, (at_ms, newest) = self._rules.step_ms, inputs.shown
+        now_ms, newest_ms = now * step_ms, newest * step_ms
+        by_link_ms = (inputs.tick - 2 * inputs.delay_ticks) * step_ms - MARGIN_MS
+        earliest_ms = max(by_link_ms, now_ms - LONGEST_MS) - self._extra_ms
+        if at_ms < earliest_ms or newest_ms < earliest_ms - MARGIN_MS:
+            at_ms, newest_ms = max(at_ms, earliest_ms), now_ms
+        entities: dict[Any, Any] = self._reel.paint(
+            at_ms, self._rules.interval_ms, newest_ms=newest_ms
+        )
+        return entities

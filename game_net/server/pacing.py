@@ -33,6 +33,9 @@ class Pacing:
     def stop(self) -> None:
         self._work = None
 
+    def elapsed_ms(self) -> float:
+        return self._turns.steady() - self._opened_ms
+
     def time_of(self, tick: int) -> float:
         """On the shared clock."""
         return self._epoch_ms + tick * self._step_ms

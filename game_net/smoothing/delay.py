@@ -1,90 +1,113 @@
-"""How far in the past to draw.
+"""How long to wait, so that what comes over a link can be used evenly.
 
-The picture starves whenever the newest snapshot is older than the delay. Between two arrivals that
-age climbs steadily from one value to another, so the recent spans of age say exactly how much of
-the time any delay would have starved. We take the shortest delay that would have starved only a
-small share, and move towards it slowly enough that the picture never runs backwards.
+A stream starves whenever its newest item is older than the delay. That age is a *floor*, set by the
+path, plus the usual gap between items, plus an *excess* from jitter. The first two are taken from
+the last second, so a new path is followed at once. The excess is the least that would have starved
+only a small share of the last half minute, where no single hiccup counts for much.
 """
 
 import math
-from bisect import bisect_left, insort
 from collections import deque
 
-WINDOW_MS = 30_000.0  # long enough to hold a link's rare spikes
-STARVED_SHARE = 0.007  # under 1%, with room for the next window to be worse
+SLOT_MS = 200.0  # each is remembered by its worst moment
+FLOOR_SLOTS = 5
+WINDOW_SLOTS = 150  # half a minute: long enough to hold a link's rare spikes
+CALM_SLOTS = 40  # the excess is never more than the worst of the last eight seconds
+STARVED_SHARE = 0.006  # under 1%, with room for the next window to be worse
+HICCUPS = 2.5  # it takes more than two to spend that share
 MARGIN_MS = 2.0  # for the clock's error
-FIRST_GUESS_MS = 100.0  # beyond the first snapshot's age, until a second shows the rate
+FIRST_GUESS_MS = 100.0  # beyond the first item's age, until a second shows the rate
 OUTAGE_MS = 500.0  # a longer hiccup cannot be hidden, and would slow the game long after it
+LASTING_MS = 2000.0  # unless it goes on for this long, and so is the path
 GROW_RATE, SHRINK_RATE = 0.25, 0.1  # starving is worse than a little lag, so grow faster
 PAUSE_GAPS = 3.5  # a longer gap between stamps means that the sender had nothing to say
-GAP_WEIGHT, AGE_WEIGHT = 0.2, 0.02  # of each new value in a moving average
-REVIEW_MS = 200.0
+GAP_WEIGHT = 0.2  # of each new gap, in a moving average
 
 
 class AdaptiveDelay:
-    """Follows a link. All times are on the timeline of the snapshots."""
+    """Follows a link. All times are on the timeline of the stamps."""
 
     def __init__(self) -> None:
         self.ms = FIRST_GUESS_MS
-        self._target_ms = FIRST_GUESS_MS
-        self._spans: deque[tuple[float, float, float]] = deque()  # arrival, youngest, oldest
-        self._edges: list[tuple[float, int]] = []  # those ages in order; +1 oldest, -1 youngest
-        self._covered_ms = self._usual_gap_ms = self._usual_age_ms = 0.0
-        self._newest: tuple[float, float] | None = None  # its stamp and arrival
-        self._now_ms = self._review_ms = -math.inf
+        """It moves towards the target, so slowly that a picture never runs backwards."""
+        self.target_ms = FIRST_GUESS_MS
+        self.usual_gap_ms = 0.0
+        self._floors: deque[float] = deque(maxlen=FLOOR_SLOTS)
+        self._excesses: deque[float] = deque(maxlen=WINDOW_SLOTS)
+        self._youngest_ms, self._oldest_ms = math.inf, -math.inf  # ages, in this slot
+        self._stale_since_ms = math.inf
+        self._newest_ms: float | None = None
+        self._now_ms = self._slot_ends_ms = -math.inf
+
+    @property
+    def is_measured(self) -> bool:
+        return bool(self._excesses)
 
     def arrived(self, stamp_ms: float, now_ms: float) -> None:
-        """Note a snapshot that is newer than all before it."""
-        previous, self._newest = self._newest, (stamp_ms, now_ms)
-        age = now_ms - stamp_ms
-        # A late joiner's first snapshot may be minutes old, which says nothing of the link.
-        if previous is None or (not self._spans and previous[1] - previous[0] > age + OUTAGE_MS):
-            self.ms = self._target_ms = max(0.0, age) + FIRST_GUESS_MS
-            self._usual_age_ms = age
+        """Note an item that is newer than all before it."""
+        previous_ms, self._newest_ms = self._newest_ms, stamp_ms
+        age_ms = now_ms - stamp_ms
+        # A late joiner's first item may be minutes old, which says nothing of the link.
+        if previous_ms is None or (not self.is_measured and self.ms > age_ms + 2 * OUTAGE_MS):
+            self.ms = self.target_ms = max(0.0, age_ms) + FIRST_GUESS_MS
             return
-        gap, wait = stamp_ms - previous[0], now_ms - previous[1]
-        usual_gap = self._usual_gap_ms or min(gap, OUTAGE_MS)
-        pause = PAUSE_GAPS * usual_gap
-        self._usual_gap_ms = usual_gap + (min(gap, pause) - usual_gap) * GAP_WEIGHT
-        # Stamps from a sender who has just woken are far too old. If that lasts, it is the link.
-        extra_age = age - self._usual_age_ms
-        self._usual_age_ms += min(extra_age, OUTAGE_MS) * AGE_WEIGHT
-        if 0 < wait < OUTAGE_MS + 2 * usual_gap and gap < pause and extra_age < OUTAGE_MS:
-            self._remember(now_ms, age + gap - wait, age + gap)
-            if now_ms >= self._review_ms:
-                self._review_ms = now_ms + min(REVIEW_MS, self._covered_ms)
-                self._target_ms = self._shortest_delay() + MARGIN_MS
+        if not self._floors or age_ms < self._floors[-1] + OUTAGE_MS:
+            self._stale_since_ms = math.inf
+        elif now_ms - self._stale_since_ms < LASTING_MS:  # as from a sender who has just woken
+            self._stale_since_ms = min(self._stale_since_ms, now_ms)
+            return
+        gap_ms = stamp_ms - previous_ms
+        usual_ms = self.usual_gap_ms or min(gap_ms, LASTING_MS)
+        self.usual_gap_ms = usual_ms + (min(gap_ms, PAUSE_GAPS * usual_ms) - usual_ms) * GAP_WEIGHT
+        oldest_ms = age_ms + (gap_ms if gap_ms < PAUSE_GAPS * usual_ms else usual_ms)
+        if age_ms < self._youngest_ms:
+            self._youngest_ms = age_ms
+        if oldest_ms > self._oldest_ms:
+            self._oldest_ms = oldest_ms
+        if now_ms >= self._slot_ends_ms:
+            self._slot_ends_ms = now_ms + SLOT_MS
+            self._end_slot()
 
     def advance_to(self, now_ms: float) -> None:
-        """Move `ms` towards its target, so gently that `now_ms - ms` never decreases."""
         elapsed = now_ms - self._now_ms
         if elapsed > 0:
             self._now_ms = now_ms
-            change = self._target_ms - self.ms
-            # Hurry in proportion, so that a start on stale snapshots is soon forgotten.
+            change = self.target_ms - self.ms
+            # Hurry in proportion, so that a start on stale items is soon forgotten.
             shrink_rate = SHRINK_RATE + max(0.0, -change) / OUTAGE_MS
             self.ms += max(-shrink_rate * elapsed, min(change, GROW_RATE * elapsed))
 
-    def _remember(self, now_ms: float, youngest: float, oldest: float) -> None:
-        spans, edges = self._spans, self._edges
-        spans.append((now_ms, youngest, oldest))
-        insort(edges, (youngest, -1))
-        insort(edges, (oldest, 1))
-        self._covered_ms += oldest - youngest
-        while spans[0][0] < now_ms - WINDOW_MS:
-            _, youngest, oldest = spans.popleft()
-            del edges[bisect_left(edges, (youngest, -1))]
-            del edges[bisect_left(edges, (oldest, 1))]
-            self._covered_ms -= oldest - youngest
+    def _end_slot(self) -> None:
+        # Against the last two slots' floor alone, so that a slower path is not counted twice.
+        floor_ms = min(self._youngest_ms, self._floors[-1] if self._floors else math.inf)
+        self._excesses.append(min(self._oldest_ms - floor_ms - self.usual_gap_ms, OUTAGE_MS))
+        self._floors.append(self._youngest_ms)
+        self._youngest_ms, self._oldest_ms = math.inf, -math.inf
+        excesses = list(self._excesses)
+        excess_ms = min(_least_delay(excesses), max(excesses[-CALM_SLOTS:]))
+        floors = sorted(self._floors)
+        self.target_ms = (
+            floors[len(floors) // 2] + self.usual_gap_ms + max(0.0, excess_ms) + MARGIN_MS
+        )
 
-    def _shortest_delay(self) -> float:
-        """Lower the delay from the oldest age seen until the allowance for starving is spent."""
-        allowance = STARVED_SHARE * self._covered_ms
-        delay, open_spans = self._edges[-1][0], 0
-        for age, change in reversed(self._edges):
-            cost = open_spans * (delay - age)
-            if cost > allowance:
-                return delay - allowance / open_spans
-            allowance -= cost
-            delay, open_spans = age, open_spans + change
-        return delay
+
+def _least_delay(peaks: list[float]) -> float:
+    """Lower the delay from the highest peak until the allowance for starving is spent."""
+    allowance = STARVED_SHARE * SLOT_MS * len(peaks)
+    most_each = allowance / HICCUPS
+    highest = sorted(peaks, reverse=True)
+    delay, entered, spent = (
+        highest[0],
+        1,
+        0,
+    )  # how many peaks are above it, and have cost their most
+    while entered < len(highest):
+        next_in = highest[entered]
+        next_out = highest[spent] - most_each if spent < entered else -math.inf
+        lower, starving = max(next_in, next_out), entered - spent
+        if starving * (delay - lower) > allowance:
+            return delay - allowance / starving
+        allowance -= starving * (delay - lower)
+        delay = lower
+        entered, spent = (entered + 1, spent) if next_in >= next_out else (entered, spent + 1)
+    return delay

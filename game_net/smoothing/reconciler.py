@@ -9,16 +9,16 @@ later inputs are replayed on top of it, and the picture eases from the old predi
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic
+from typing import Any, Generic
 
+from game_net.clock.sync import ClockSync
 from game_net.smoothing.effects import Step, run_step
 from game_net.smoothing.fixed_step import check_step_ms
+from game_net.smoothing.stride import Stride
 from game_net.state.blend import Blend
 from game_net.state.copying import State, copy_state, find_difference
 
-if TYPE_CHECKING:
-    from game_net.clock.sync import ClockSync
-
+LAST_BITS = 1e-9  # two machines' `sin` may differ by this, which is no correction to speak of
 HISTORY_MS = 10_000.0  # far longer than any round trip that is still a game
 
 
@@ -34,7 +34,7 @@ class Reconciler(Generic[State]):
     """Predicts one player's state with `step(state, input, dt_s)`, for any server and transport.
 
     - `sync` is needed to reconcile without an ack, and `uplink_ms` overrides its half RTT.
-    - Numbers that differ by at most `tolerance` count as equal.
+    - Numbers that differ by at most `tolerance` count as equal. With 0, even types must match.
     - A correction fades over `fade_ms`, or snaps if `blend` calls it a teleport.
     """
 
@@ -42,7 +42,7 @@ class Reconciler(Generic[State]):
         self,
         step: Step[State],
         state: State,
-        sync: "ClockSync | None" = None,
+        sync: ClockSync | None = None,
         step_ms: float = 1000 / 60,
         *,
         uplink_ms: float | None = None,
@@ -60,6 +60,7 @@ class Reconciler(Generic[State]):
         self._moves: deque[_Move[State]] = deque(maxlen=math.ceil(HISTORY_MS / step_ms))
         self._settled = self.state  # the prediction just before the first remembered move
         self._seq = 0
+        self._stride = Stride()
         self._newest = (-math.inf, -math.inf)  # the server_ms and ack of the newest state taken
         self._clock_steps = sync.steps if sync else 0
 
@@ -70,7 +71,8 @@ class Reconciler(Generic[State]):
     def predict(self, input: Any, local_ms: float) -> int:
         """Apply an input now. Returns its sequence number, from 1, for a server that acks."""
         input = copy_state(input)
-        self.state = self._advance(self.state, input, muted=False)
+        before, self.state = self.state, self._advance(self.state, input, muted=False)
+        self._stride.stepped(before, self.state)
         self._seq += 1
         self._local_ms = max(self._local_ms, local_ms)
         self._moves.append(_Move(self._seq, local_ms, input, self.state))
@@ -86,7 +88,7 @@ class Reconciler(Generic[State]):
         moves, last_seq = self._moves, math.inf if acked is None else acked
         while moves and moves[0].seq <= last_seq and moves[0].local_ms <= cutoff_ms:
             self._settled = moves.popleft().result
-        if find_difference(self._settled, state, self._tolerance):
+        if find_difference(self._settled, state, self._tolerance or None):
             self._replay_from(copy_state(state))
 
     def smoothed(self, local_ms: float, input: Any = None, fraction: float = 0.0) -> State:
@@ -97,10 +99,11 @@ class Reconciler(Generic[State]):
         self._local_ms = max(self._local_ms, local_ms)
         state = self.state
         if fraction > 0:
-            state = self._blend.mix(state, state, self._advance(state, input, muted=True), fraction)
+            following = self._advance(state, input, muted=True)
+            state = self._blend.mix(state, state, following, fraction, self._stride.snap)
         if local_ms < self._fade_ends_ms:
             left = min(1.0, (self._fade_ends_ms - local_ms) / self._fade_ms)
-            state = self._blend.mix(state, *self._fade, left * left)
+            state = self._blend.mix(state, *self._fade, left * left, self._stride.snap)
         return state
 
     def snap(self) -> None:
@@ -133,7 +136,7 @@ class Reconciler(Generic[State]):
         self._settled = state
         for move in self._moves:
             state = move.result = self._advance(state, move.input, muted=True)
-        if find_difference(self.state, state, self._tolerance):
+        if find_difference(self.state, state, self._tolerance or LAST_BITS):
             self.corrections += 1
             if self._fade_ms > 0:
                 self._fade, self._fade_ends_ms = (state, drawn), self._local_ms + self._fade_ms

@@ -1,24 +1,49 @@
-"""Blending game states.
+"""What blends, and blending two live states.
 
 One operation serves every need: `mix(base, start, end, amount)` is `base + (end - start) * amount`
-for whatever can blend, and `base` for the rest. With `base` as `start` it interpolates, with `base`
-as `end` it extrapolates, and with a prediction as `base` it adds what is left of a correction.
+for whatever can blend, and `base` for the rest. With `base` as `start` it interpolates, and with a
+prediction as `base` it adds what is left of a correction. Pictures follow the same rules.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
 from typing import Any
 
 from game_net.state.copying import State, copy_state
-from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind, declared_fields
+from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind, float_fields, id_of
+
+COORDINATES = frozenset("xyz")
+TELEPORT_STEPS = 6.0  # a dash or a knock is up to this many times the quickest steady step
+FIRST_SNAP = 200.0  # right for pixels, and used only until something has been seen to move
 
 _NUMBERS = frozenset({int, float})
-_COORDINATES = frozenset("xyz")
+_ANGLE_NAMES = ("angle", "heading", "rotation")
+_RADIANS_REACH = math.tau * 1.001
 
-# What a field's name says of it: an angle's period, one of these, or None for nothing.
-_Rule = float | None
-_SMOOTH, _SWITCH, _DEGREES_IF_FLOAT = 0.0, -1.0, -2.0
-_Mixer = Callable[[Any, Any, Any, float, float, _Rule], Any]
+
+class Rule(Enum):
+    """What a field's name or declared type says of the numbers in it."""
+
+    AS_TYPED = auto()  # floats blend and ints switch
+    SMOOTH = auto()  # ints blend too
+    WHOLE_STEPS = auto()  # ints blend, and stay ints
+    SWITCH = auto()
+    DEGREES = auto()
+    RADIANS = auto()
+    ANGLE = auto()  # in whichever unit the values suggest
+    ANGLE_IF_FLOAT = auto()
+
+    @property
+    def is_angle(self) -> bool:
+        return self in (Rule.DEGREES, Rule.RADIANS, Rule.ANGLE, Rule.ANGLE_IF_FLOAT)
+
+    @property
+    def blends_ints(self) -> bool:
+        return self not in (Rule.AS_TYPED, Rule.SWITCH, Rule.ANGLE_IF_FLOAT)
+
+    def inside(self, kind: Kind) -> "Rule":
+        return Rule.WHOLE_STEPS if kind is Kind.RECT else self
 
 
 class Blend:
@@ -29,7 +54,8 @@ class Blend:
     - `degrees`, `radians`: angles, which turn the short way round.
     - `smooth`: ints that should blend. `switch`: floats that should not.
     - `identity`: when one of these changes, its object is another thing and jumps into place.
-    - `snap`: a move longer than this, in the game's own units, is a teleport and also jumps.
+    - `snap`: a move longer than this, in the game's own units, is a teleport and also jumps. By
+      default it follows how fast things have been moving.
     """
 
     def __init__(
@@ -40,129 +66,102 @@ class Blend:
         smooth: Iterable[str] = (),
         switch: Iterable[str] = (),
         identity: Iterable[str] = (),
-        snap: float = 200.0,
+        snap: float | None = None,
     ) -> None:
-        if not snap > 0:
+        if not (snap is None or snap > 0):
             raise ValueError(f"snap must be above 0, not {snap!r}")
         self.snap = snap
-        self._mixers: dict[type, _Mixer] = {}
-        self._identity = ("id", *_names(identity))
-        self._rules: dict[Any, _Rule] = {
-            # Harmless if they hold radians, which never differ by 180.
-            **dict.fromkeys(("angle", "heading", "rotation"), _DEGREES_IF_FLOAT),
-            **dict.fromkeys(("hpr", *_names(degrees)), 360.0),
-            **dict.fromkeys(_names(radians), math.tau),
-            **dict.fromkeys(_names(smooth), _SMOOTH),
-            **dict.fromkeys((SPRITE_GROUPS, *_names(switch)), _SWITCH),
+        self.identity = frozenset({"id", *_names(identity)})
+        self._rules: dict[Any, Rule] = {
+            **dict.fromkeys(_ANGLE_NAMES, Rule.ANGLE_IF_FLOAT),
+            **dict.fromkeys(("hpr", *_names(degrees)), Rule.DEGREES),
+            **dict.fromkeys(_names(radians), Rule.RADIANS),
+            **dict.fromkeys(_names(smooth), Rule.SMOOTH),
+            **dict.fromkeys((SPRITE_GROUPS, *_names(switch)), Rule.SWITCH),
         }
+        self.names = frozenset({*self._rules, *self.identity, *COORDINATES})
+        """Every name that makes a difference."""
 
-    def mix(self, base: State, start: Any, end: Any, amount: float, reach: float = 1.0) -> State:
+    def rule_for(self, name: Any, outer: Rule, is_declared_float: bool = False) -> Rule:
+        rule = self._rules.get(name, outer)
+        if is_declared_float and rule is Rule.AS_TYPED:  # even while it holds an int
+            return Rule.SMOOTH
+        return Rule.ANGLE if is_declared_float and rule is Rule.ANGLE_IF_FLOAT else rule
+
+    def mix(
+        self, base: State, start: Any, end: Any, amount: float, usual_snap: float = FIRST_SNAP
+    ) -> State:
         """A new state: `base`, moved by `amount` of the way from `start` to `end`.
 
-        `reach` stretches `snap`, for states that are far apart in time.
+        `usual_snap` is the caller's estimate, for a `Blend` that was given no `snap`.
         """
-        mixed: State = self._mix(base, start, end, amount, self.snap * reach, None)
+        mixed: State = self._mix(base, start, end, amount, self.snap or usual_snap, Rule.AS_TYPED)
         return mixed
 
-    def _mix(self, base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule) -> Any:
+    def _mix(self, base: Any, start: Any, end: Any, amount: float, snap: float, rule: Rule) -> Any:
         cls = type(base)
         if cls in _NUMBERS and type(start) in _NUMBERS and type(end) in _NUMBERS:
             mixed = _mix_numbers([base], [start], [end], amount, snap, rule)
             return base if mixed is None else mixed[0]
-        if cls is not type(start) or cls is not type(end):
-            return copy_state(base)
-        if cls not in self._mixers:
-            self._mixers[cls] = self._mixer_for(cls)
-        return self._mixers[cls](base, start, end, amount, snap, rule)
-
-    def _mixer_for(self, cls: type) -> _Mixer:
-        """All that depends only on a value's class is worked out here, once."""
         kind, split, build = SHAPES[cls]
-        if kind is Kind.RECORD or kind is Kind.MAPPING:
-            return self._field_mixer(cls)
-        if kind is Kind.SHARED or kind is Kind.OTHER:
-            return lambda base, *_: copy_state(base)
-
-        def mix_items(
-            base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule
-        ) -> Any:
-            parts = self._mix_items(kind, split(base), split(start), split(end), amount, snap, rule)
-            return copy_state(base) if parts is None else build(parts, base)
-
-        def mix_vector(
-            base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule
-        ) -> Any:
+        if not cls is type(start) is type(end) or kind is Kind.SHARED or kind is Kind.OTHER:
+            return copy_state(base)
+        if kind is Kind.VECTOR and not rule.is_angle:  # the engine's arithmetic is the quickest
             change = end - start
-            if rule or not math.hypot(*change) <= snap:
-                return mix_items(base, start, end, amount, snap, rule)
-            return base + change * amount  # the engine's own arithmetic is the quickest
+            return base + change * amount if math.hypot(*change) <= snap else copy_state(base)
+        mix_parts = (
+            self._mix_fields if kind is Kind.RECORD or kind is Kind.MAPPING else self._mix_items
+        )
+        parts = mix_parts(cls, split(base), split(start), split(end), amount, snap, rule)
+        return copy_state(base) if parts is None else build(parts, base)
 
-        return mix_vector if kind is Kind.VECTOR else mix_items
-
-    def _field_mixer(self, cls: type) -> _Mixer:
-        _, split, build = SHAPES[cls]
-        rules, mixers, identity = self._rules, self._mixers, self._identity
-        floats = {name for name, hint in declared_fields(cls).items() if hint in (float, "float")}
-
-        def mix_fields(
-            base: Any, start: Any, end: Any, amount: float, snap: float, rule: _Rule
-        ) -> Any:
-            starts, ends = split(start), split(end)
-            for name in identity:
-                if name in starts and starts[name] != ends.get(name):
-                    return copy_state(base)
-
-            parts = (starts if base is start else split(base)).copy()
-            for name, part in parts.items():
-                kind, first, last = type(part), starts.get(name), ends.get(name)
-                if first is last and kind in SCALARS:
-                    continue
-                if kind is type(first) is type(last) and name not in rules:  # the usual cases
-                    if kind is float and not rule and -snap <= (change := last - first) <= snap:
-                        parts[name] = part + change * amount
-                        continue
-                    if kind in mixers:
-                        parts[name] = mixers[kind](part, first, last, amount, snap, rule)
-                        continue
-                if kind in _NUMBERS and first == last:
-                    continue
-                if name in _COORDINATES and _leaps(first, last, snap):
-                    return copy_state(base)
-
-                own_rule = rules.get(name, rule)
-                if own_rule == _DEGREES_IF_FLOAT:
-                    own_rule = 360.0 if name in floats or float in (kind, type(last)) else rule
-                elif own_rule is None and name in floats:  # even while it holds an int
-                    own_rule = _SMOOTH
-                if own_rule != _SWITCH:
-                    parts[name] = self._mix(part, first, last, amount, snap, own_rule)
-                elif name != SPRITE_GROUPS:
-                    parts[name] = copy_state(part)
-            return build(parts, base)
-
-        return mix_fields
+    def _mix_fields(
+        self,
+        cls: type,
+        bases: dict[Any, Any],
+        starts: dict[Any, Any],
+        ends: dict[Any, Any],
+        amount: float,
+        snap: float,
+        rule: Rule,
+    ) -> Any:
+        """The blended fields, or None if the whole object jumps."""
+        parts, floats = bases.copy(), float_fields(cls)
+        for name, part in bases.items():
+            first, last = starts.get(name), ends.get(name)
+            if first is last and type(part) in SCALARS:
+                continue
+            if name in self.identity and first != last:
+                return None
+            if name in COORDINATES and _leaps(first, last, snap):
+                return None
+            own_rule = self.rule_for(name, rule, name in floats)
+            if own_rule is not Rule.SWITCH:
+                parts[name] = self._mix(part, first, last, amount, snap, own_rule)
+            elif name != SPRITE_GROUPS:
+                parts[name] = copy_state(part)
+        return parts
 
     def _mix_items(
         self,
-        kind: Kind,
+        cls: type,
         bases: list[Any],
         starts: list[Any],
         ends: list[Any],
         amount: float,
         snap: float,
-        rule: _Rule,
-    ) -> list[Any] | None:
+        rule: Rule,
+    ) -> Any:
         """The blended items, or None if they switch."""
-        if kind is Kind.VECTOR:
-            return _mix_numbers(bases, starts, ends, amount, snap, rule)
+        kind = SHAPES[cls].kind
         if kind is Kind.QUATERNION:
             return _mix_quaternions(bases, starts, ends, amount)
-        if kind is Kind.RECT:
-            mixed = _mix_numbers(bases, starts, ends, amount, snap, _SMOOTH)
-            return [round(side) for side in mixed] if mixed and type(bases[0]) is int else mixed
-
-        if bases and _id_of(bases[0]) is not None:  # a list of entities, which come and go
-            ids = list(map(_id_of, bases))
+        if kind is not Kind.SEQUENCE:
+            return _mix_numbers(bases, starts, ends, amount, snap, rule.inside(kind))
+        if SCALARS.issuperset(map(type, bases)) and starts == ends:  # a row of tiles
+            return bases
+        if bases and id_of(bases[0]) is not None:  # a list of entities, which come and go
+            ids = list(map(id_of, bases))
             starts, ends = _in_order(ids, starts), _in_order(ids, ends)
         if not len(bases) == len(starts) == len(ends):
             return None
@@ -172,28 +171,51 @@ class Blend:
         return [self._mix(base, start, end, amount, snap, rule) for base, start, end in trios]
 
 
+def period_of(rule: Rule, start: float, end: float, pace: float = 0.0) -> float:
+    """A whole turn, in this angle's unit. `pace` is its usual step, if that is known.
+
+    The two units differ only when an angle goes most of the way from one end of the radians' range
+    to the other. Radians do that when they wrap; degrees only if they are turning that fast.
+    """
+    if rule is Rule.DEGREES or rule is Rule.RADIANS:
+        return 360.0 if rule is Rule.DEGREES else math.tau
+    if pace:
+        wraps = abs(end - start) > 1.5 * pace
+    else:
+        wraps = abs(end - start) > 1.5 * math.pi and bool(start % 1 or end % 1)
+    return math.tau if wraps and max(abs(start), abs(end)) < _RADIANS_REACH else 360.0
+
+
+def turn_between(start: float, end: float, period: float) -> float:
+    """The short way round."""
+    return math.remainder(end - start, period)
+
+
+def crosses_zero(start: float, end: float, period: float) -> bool:
+    """Whether an angle that is kept from 0 to a whole turn wraps on the way."""
+    return abs(end - start) > period / 2 and min(start, end) >= 0
+
+
 def _mix_numbers(
-    bases: list[Any], starts: list[Any], ends: list[Any], amount: float, snap: float, rule: _Rule
+    bases: list[Any], starts: list[Any], ends: list[Any], amount: float, snap: float, rule: Rule
 ) -> list[Any] | None:
     """Numbers that move together, or None if they teleport."""
-    trios = zip(bases, starts, ends, strict=True)
-    if rule:
-        return [_mix_angle(base, start, end, amount, rule) for base, start, end in trios]
-    if not math.dist(starts, ends) <= snap:
+    if not rule.is_angle and not math.dist(starts, ends) <= snap:
         return None
-    return [
-        base if rule is None and type(start) is type(end) is int else base + (end - start) * amount
-        for base, start, end in trios
-    ]
+    return [_mix_number(*trio, amount, rule) for trio in zip(bases, starts, ends, strict=True)]
 
 
-def _mix_angle(base: float, start: float, end: float, amount: float, period: float) -> float:
+def _mix_number(base: float, start: float, end: float, amount: float, rule: Rule) -> float:
+    if start == end or (type(start) is type(end) is int and not rule.blends_ints):
+        return base
+    if not rule.is_angle:
+        mixed = base + (end - start) * amount
+        return round(mixed) if rule is Rule.WHOLE_STEPS and type(base) is int else mixed
     if not math.isfinite(end - start):
         return base
-    turn = (end - start + period / 2) % period - period / 2
-    angle = base + turn * amount
-    crosses_zero = abs(end - start) > period / 2 and min(start, end) >= 0
-    return angle % period if crosses_zero else angle
+    period = period_of(rule, start, end)
+    angle = base + turn_between(start, end, period) * amount
+    return angle % period if crosses_zero(start, end, period) else angle
 
 
 def _mix_quaternions(
@@ -219,13 +241,8 @@ def _leaps(start: Any, end: Any, snap: float) -> bool:
     return type(start) in _NUMBERS and type(end) in _NUMBERS and abs(end - start) > snap
 
 
-def _id_of(item: Any) -> int | str | None:
-    found = item.get("id") if isinstance(item, dict) else getattr(item, "id", None)
-    return found if isinstance(found, int | str) else None
-
-
 def _in_order(ids: list[Any], items: list[Any]) -> list[Any]:
-    by_id = {_id_of(item): item for item in items}
+    by_id = {id_of(item): item for item in items}
     return [by_id.get(item_id) for item_id in ids]
 
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable
+from operator import is_not
 from typing import Any, TypeVar
 
 from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind
@@ -11,9 +12,12 @@ _KEYED = (Kind.RECORD, Kind.MAPPING)
 
 
 def copy_state(state: State) -> State:
-    """A deep copy that shares an engine's resources, such as Surfaces, Sounds and Groups."""
+    """A deep copy that shares an engine's resources, such as Surfaces, Sounds and Groups.
+
+    An object that is held in two places is one object in the copy too.
+    """
     try:
-        copied: State = _copy(state)
+        copied: State = _copy(state, {})
     except RecursionError:
         raise ValueError(
             f"this {type(state).__name__} refers back to itself, so it cannot be a state: keep "
@@ -22,36 +26,53 @@ def copy_state(state: State) -> State:
     return copied
 
 
-def _copy(value: Any) -> Any:
+def _copy(value: Any, copies: dict[int, tuple[Any, Any]]) -> Any:
+    """`copies` keeps each original too, so that no id is used twice."""
     kind, split, build = SHAPES[type(value)]
+    if kind is Kind.SHARED:
+        return value
+    if id(value) in copies:
+        return copies[id(value)][0]
     if kind in _KEYED:
         parts = split(value).copy()
         for name, part in parts.items():
             if type(part) not in SCALARS and name != SPRITE_GROUPS:
-                parts[name] = _copy(part)
-        return build(parts, value)
-    if kind is Kind.SHARED:
-        return value
-    if kind is Kind.OTHER:
-        return copy.deepcopy(value)
-    return build([part if type(part) in SCALARS else _copy(part) for part in split(value)], value)
+                parts[name] = _copy(part, copies)
+        copied = build(parts, value)
+    elif kind is Kind.OTHER:
+        copied = copy.deepcopy(value)
+    elif kind is not Kind.SEQUENCE or SCALARS.issuperset(map(type, value)):
+        copied = build(split(value), value)
+    else:
+        copied = build([_copy(part, copies) for part in value], value)
+    copies[id(value)] = copied, value
+    return copied
 
 
-def find_difference(a: Any, b: Any, tolerance: float = 0.0) -> str | None:
-    """Where two states first differ, as in `.pos[0]: 1.5 against 2.0`; None if they agree."""
+def find_difference(a: Any, b: Any, tolerance: float | None = 0.0) -> str | None:
+    """Where two states first differ, as in `.pos[0]: 1.5 against 2.0`; None if they agree.
+
+    With a `tolerance` of None, the types of numbers and the order of keys count too.
+    """
     if a is b:
         return None
     if isinstance(a, int | float) and isinstance(b, int | float):
-        both_nan = a != a and b != b
-        return None if a == b or abs(a - b) <= tolerance or both_nan else f": {a!r} against {b!r}"
+        is_close = tolerance is not None and abs(a - b) <= tolerance
+        is_same = (a == b or (a != a and b != b)) and (tolerance is not None or type(a) is type(b))
+        return None if is_close or is_same else f": {a!r} against {b!r}"
     kind, split, _ = SHAPES[type(a)]
     if type(a) is not type(b) or kind is Kind.SHARED or kind is Kind.OTHER:
-        return None if _comparable(a) == _comparable(b) else f": {a!r} against {b!r}"
+        is_same = _comparable(a) == _comparable(b) and (tolerance is not None or type(a) is type(b))
+        return None if is_same else f": {a!r} against {b!r}"
 
     ours, theirs = split(a), split(b)
     names: Iterable[Any] = ours if type(ours) is dict else range(len(ours))
     if len(ours) != len(theirs) or (type(ours) is dict and ours.keys() != theirs.keys()):
         return f": {ours!r} against {theirs!r}"
+    if kind is Kind.MAPPING and tolerance is None and list(ours) != list(theirs):
+        return f": the order {list(ours)!r} against {list(theirs)!r}"
+    if type(ours) is list and not any(map(is_not, ours, theirs)):  # a row of tiles
+        return None
     for name in names:
         if name != SPRITE_GROUPS and (
             found := find_difference(ours[name], theirs[name], tolerance)

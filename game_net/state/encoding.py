@@ -4,10 +4,8 @@ What MessagePack lacks travels as an array that starts with a label: a tuple, a 
 vector, or one of the classes that a game has declared. Nothing else is ever built from the wire.
 """
 
-import numbers
-import sys
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -18,19 +16,25 @@ from msgspec import Raw
 
 from game_net.errors import ProtocolError
 from game_net.state.msgpack import decode_with, encode
+from game_net.state.paths import find_fault, parts_of
+from game_net.state.portable import STANDARD, is_standard, portable_of
 from game_net.state.shapes import (
+    GEOMETRY,
+    NESTING,
     SCALARS,
     SHAPES,
-    SPRITE_GROUPS,
+    TOO_DEEP,
     Kind,
+    build_geometry,
     declared_fields,
     geometry_kind,
+    is_foreign_number,
+    plain_number,
 )
 
-NESTING = 32
 _ITEMS, _FIELDS = 0, 1  # extension types: the label is followed by items, or by one map of fields
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
-TOO_DEEP = f"the data is nested more than {NESTING} deep, or refers back to itself"
+_SAME_KEYS = "between players an enum travels as its value, and so two of these keys would be one"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +54,10 @@ def _label(name: str, form: int = _ITEMS) -> Raw:
 
 
 class _MapKey(list[Any]):
-    """A lowered dict key. It only has to be distinct."""
+    """A lowered dict key. Two are the same if they would arrive as the same."""
 
-    __hash__ = object.__hash__  # type: ignore[assignment]
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(encode(self))
 
 
 class Codec:
@@ -68,11 +73,41 @@ class Codec:
         self._classes = {cls.__name__: cls for cls in classes or ()}
         self._fields = {cls: tuple(declared_fields(cls)) for cls in self._classes.values()}
 
-    def pack(self, value: Any) -> bytes:
+    def pack(self, value: Any, name: str = "data") -> bytes:
+        """`name` is what an error calls the value."""
         try:
             return encode(self._lower(value, NESTING))
-        except OverflowError:
-            raise ValueError("cannot send an int of more than 64 bits") from None
+        except (TypeError, ValueError, OverflowError) as error:
+            raise self.explain(value, name) or error from None
+
+    def explain(self, value: Any, name: str) -> Exception | None:
+        """An error that names the part of a value which cannot be sent, if one can be found."""
+        if fault := find_fault(value, self._check_alone):
+            path, error = fault
+            return (TypeError if isinstance(error, TypeError) else ValueError)(
+                f"{name}{path}: {error}"
+            )
+        return None
+
+    def check_class(self, cls: type) -> None:
+        """Raise unless a game's values of this class can be sent."""
+        kind = SHAPES[cls].kind
+        if (
+            cls in SCALARS
+            or cls in _COLLECTIONS.values()
+            or is_standard(cls)
+            or is_foreign_number(cls)
+        ):
+            return
+        if kind is Kind.RECORD or issubclass(cls, Enum):
+            self.name_of(cls)
+        elif kind is Kind.SHARED:
+            raise TypeError(
+                f"cannot send a {cls.__name__}: make it a class attribute or a property, so that "
+                "each side uses its own"
+            )
+        elif kind is Kind.OTHER:
+            raise _unsendable(cls)
 
     def unpack(self, packed: bytes | Raw) -> Any:
         lowered = decode_with(_decoder, packed)
@@ -92,15 +127,35 @@ class Codec:
             raise ProtocolError(f"{name[:40]!r} is not one of the game's states")
         return self._classes[name]
 
+    def _check_alone(self, value: Any) -> None:
+        """Raise if a value could not be sent, whatever its parts are."""
+        parts = parts_of(value)
+        if type(value) is int and not -(2**63) <= value < 2**64:
+            raise ValueError("cannot send an int of more than 64 bits")
+        if self._strict:
+            self.check_class(type(value))
+        if isinstance(value, dict):
+            encode(self._lower(dict.fromkeys(value), NESTING))
+        elif not parts or not (
+            self._strict or isinstance(value, tuple | list | deque) or declared_fields(type(value))
+        ):
+            encode(self._lower(value, NESTING))
+
     def _lower(self, value: Any, depth: int) -> Any:
-        cls = type(value)
+        cls: type = type(value)
         if cls in SCALARS:
             return value
         kind, split, _ = SHAPES[cls]
-        if kind is Kind.VECTOR or kind is Kind.RECT or kind is Kind.QUATERNION:
-            head, items = [_label(cls.__name__)], value
+        if kind in GEOMETRY:
+            is_tuple = (
+                cls.__name__ == "Color" and not self._strict
+            )  # protocol.md has no label for it
+            head, items = [_label("tuple" if is_tuple else cls.__name__)], split(value)
+        elif self._strict and cls is not deque and (portable := portable_of(cls)):
+            name = cls.__name__ if is_standard(cls) else self.name_of(cls)
+            return [_label(name, _FIELDS), self._lower(portable.split(value), depth)]
         elif kind is Kind.RECORD and self._strict:
-            name, parts = self.name_of(cls), sendable_fields(value, split(value))
+            name, parts = self.name_of(cls), split(value)
             if tuple(parts) != self._fields[cls]:
                 return [_label(name, _FIELDS), self._lower(parts, depth)]
             head, items = [_label(name)], parts.values()
@@ -111,6 +166,10 @@ class Codec:
         elif cls is set or cls is frozenset:
             head = [_label(cls.__name__)]
             items = [_hashable_on_arrival(item, self._strict) for item in value]
+            if not self._strict and len({encode(self._lower(i, depth)) for i in items}) < len(
+                items
+            ):
+                raise ValueError(_SAME_KEYS)
         elif cls is deque:
             head, items = [_label("deque")], [value.maxlen, *value]
         elif kind is Kind.SEQUENCE:
@@ -132,6 +191,8 @@ class Codec:
         for key, part in parts.items():
             plain = self._lower(_hashable_on_arrival(key, self._strict), depth - 1)
             lowered[_MapKey(plain) if type(plain) is list else plain] = self._lower(part, depth - 1)
+        if len(lowered) < len(parts):
+            raise ValueError(_SAME_KEYS)
         return lowered
 
     def _lift(self, value: Any, depth: int, hashed: bool = False) -> Any:
@@ -150,14 +211,20 @@ class Codec:
             raise ValueError("an extension value is out of place")
         label = value[0] if value and type(value[0]) is _Label else None
         if label and label.form == _FIELDS:
-            fields = self._lift(dict(value[1]), depth)
-            return SHAPES[self.class_named(label.name)].build(fields, None)
+            return self._build_from_fields(label.name, self._lift(dict(value[1]), depth))
         hashing = hashed or (label is not None and label.name in ("set", "frozenset"))
         items = [
             x if type(x) in SCALARS else self._lift(x, depth - 1, hashing)
             for x in (value[1:] if label else value)
         ]
         return self._build(label.name, items, hashed) if label else cls(items)
+
+    def _build_from_fields(self, name: str, fields: dict[str, Any]) -> Any:
+        if self._strict and name in STANDARD and name not in self._classes:
+            return STANDARD[name].build(fields)
+        cls = self.class_named(name)
+        portable = portable_of(cls)
+        return portable.build(fields) if portable else SHAPES[cls].build(fields, None)
 
     def _build(self, name: str, items: list[Any], hashed: bool) -> Any:
         if name in self._classes:
@@ -170,31 +237,6 @@ class Codec:
         if geometry_kind(name):
             return tuple(items) if hashed else build_geometry(name, items)
         return (_COLLECTIONS.get(name) or self.class_named(name))(items)
-
-
-def build_geometry(name: str, items: Sequence[Any]) -> Any:
-    """The engine's vector, rect or quaternion; a tuple in a program without that engine."""
-    engine = sys.modules.get("panda3d.core" if name.startswith("L") else "pygame")
-    try:
-        return getattr(engine, name)(*items)
-    except (AttributeError, TypeError, ValueError, OverflowError):
-        return tuple(items)
-
-
-def sendable_fields(record: Any, fields: dict[str, Any]) -> dict[str, Any]:
-    """A Sprite travels without its Groups. An image cannot travel at all."""
-    if SCALARS.issuperset(map(type, fields.values())):
-        return fields
-    if SPRITE_GROUPS in fields:
-        fields = {**fields, SPRITE_GROUPS: type(fields[SPRITE_GROUPS])()}
-    for name, part in fields.items():
-        cls = type(part)
-        if SHAPES[cls].kind is Kind.SHARED and cls not in SCALARS and not isinstance(part, Enum):
-            raise TypeError(
-                f"cannot send {type(record).__name__}.{name.split('__')[-1]}, a {cls.__name__}: "
-                "make it a class attribute or a property, so that each side uses its own"
-            )
-    return fields
 
 
 def _hashable_on_arrival(value: Any, records_survive: bool) -> Any:
@@ -210,14 +252,16 @@ def _hashable_on_arrival(value: Any, records_survive: bool) -> Any:
 def _simplified(value: Any) -> Any:
     if isinstance(value, Enum):
         return value.value
-    if isinstance(value, numbers.Real):  # NumPy's numbers, for example
-        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if is_foreign_number(type(value)):
+        return plain_number(value)
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
-    if type(value).__name__ == "Color":
-        return tuple(value)
-    raise TypeError(
-        f"cannot send a {type(value).__name__}: use numbers, text, bytes, lists, tuples, sets, "
+    raise _unsendable(type(value))
+
+
+def _unsendable(cls: type) -> TypeError:
+    return TypeError(
+        f"cannot send a {cls.__name__}: use numbers, text, bytes, lists, tuples, sets, "
         "dicts, enums, dataclasses, vectors and rects"
     )
 

@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Raw
 
 from game_net.errors import ProtocolError
-from game_net.state.encoding import NESTING, TOO_DEEP
 from game_net.state.msgpack import decode_with
+from game_net.state.shapes import NESTING, TOO_DEEP
 
 PIECE_BYTES = 2048  # about 2 ms of checking, if every byte is an empty list
 

@@ -8,11 +8,14 @@ types by name.
 import copy
 import dataclasses
 import inspect
+import numbers
 import re
+import sys
 import typing
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from functools import cache
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -26,8 +29,9 @@ class Kind(Enum):
     RECORD = auto()  # the parts are a dict of field names
     SEQUENCE = auto()  # the parts, here and below, are a list
     VECTOR = auto()
-    RECT = auto()
+    RECT = auto()  # and Panda3D's vectors of ints: they blend in whole steps
     QUATERNION = auto()
+    NUMBERS = auto()  # a matrix or a colour
 
 
 class Shape(NamedTuple):
@@ -39,19 +43,35 @@ class Shape(NamedTuple):
 
 
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})
+NESTING = 32
+TOO_DEEP = f"the data is nested more than {NESTING} deep, or refers back to itself"
 SPRITE_GROUPS = "_Sprite__g"  # a Sprite's links to the Groups that hold it: not part of its state
 
 _ENGINE_MODULES = re.compile(r"(pygame|panda3d|direct)\b(?!\.examples)")
-_GEOMETRY = {
+GEOMETRY = {
     Kind.VECTOR: re.compile(r"Vector[23]|L(Vector|Point|VecBase)[234][fd]"),
-    Kind.RECT: re.compile(r"F?Rect"),
+    Kind.RECT: re.compile(r"F?Rect|L(Vector|Point|VecBase)[234]i"),
     Kind.QUATERNION: re.compile(r"L(Quaternion|Rotation|Orientation)[fd]"),
+    Kind.NUMBERS: re.compile(r"Color|LMatrix[34][fd]"),
 }
 
 
 def geometry_kind(class_name: str) -> Kind | None:
-    """The kind of the engine's class with this name, if it is a vector, rect or quaternion."""
-    return next((kind for kind, names in _GEOMETRY.items() if names.fullmatch(class_name)), None)
+    """The kind of the engine's class with this name, if it is a vector or the like."""
+    return next((kind for kind, names in GEOMETRY.items() if names.fullmatch(class_name)), None)
+
+
+def engine_of(class_name: str) -> ModuleType | None:
+    """The module with that vector or the like, if this program has imported it."""
+    return sys.modules.get("panda3d.core" if class_name.startswith("L") else "pygame")
+
+
+def build_geometry(class_name: str, parts: Sequence[Any]) -> Any:
+    """The engine's vector or the like; a tuple in a program without that engine."""
+    try:
+        return getattr(engine_of(class_name), class_name)(*parts)
+    except (AttributeError, TypeError, ValueError, OverflowError):
+        return tuple(parts)
 
 
 class _Shapes(dict[type, Shape]):
@@ -99,7 +119,9 @@ def _refilled(parts: dict[Any, Any], like: dict[Any, Any]) -> dict[Any, Any]:
 def _engine_shape(cls: Any, engine_class: Any) -> Shape:
     kind = geometry_kind(engine_class.__name__)
     if kind is None:
-        return Shape(Kind.OTHER if engine_class.__name__ == "Color" else Kind.SHARED)
+        return Shape(Kind.SHARED)
+    if engine_class.__name__.startswith("LMatrix"):
+        return Shape(kind, _cells_of, lambda parts, _: engine_class(*parts))
     if cls is engine_class:
         return Shape(kind, list, lambda parts, _: cls(*parts))
 
@@ -111,6 +133,10 @@ def _engine_shape(cls: Any, engine_class: Any) -> Shape:
         return value
 
     return Shape(Kind.RECORD, lambda value: {"": engine_class(*value), **vars(value)}, build)
+
+
+def _cells_of(matrix: Any) -> list[float]:
+    return [cell for row in matrix for cell in row]
 
 
 def _object_shape(cls: type) -> Shape:
@@ -136,6 +162,39 @@ def _object_shape(cls: type) -> Shape:
     if any(vars(base).get("__slots__") for base in cls.__mro__) or not cls.__dictoffset__:
         return Shape(Kind.RECORD, split_slots, build_with_slots)
     return Shape(Kind.RECORD, vars, build_with_dict)
+
+
+@cache
+def float_fields(cls: type) -> frozenset[str]:
+    return frozenset(
+        name for name, hint in declared_fields(cls).items() if hint in (float, "float")
+    )
+
+
+def is_frozen(cls: Any) -> bool:
+    """Whether a record's own fields cannot be changed. What they hold may still be."""
+    settings = getattr(cls, "__dataclass_params__", None) or getattr(cls, "__struct_config__", None)
+    return issubclass(cls, tuple) or bool(settings and settings.frozen)
+
+
+def id_of(item: Any) -> int | str | None:
+    """The `id` field by which an item of a list is told from the others, if it has one."""
+    found = item.get("id") if isinstance(item, dict) else getattr(item, "id", None)
+    return found if isinstance(found, int | str) else None
+
+
+def plain_number(value: Any) -> Any:
+    """NumPy's numbers and the like as Python's own. Anything else is returned as it is."""
+    if type(value) in SCALARS or isinstance(value, Enum):
+        return value
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    return bool(value) if is_foreign_number(type(value)) else value
+
+
+def is_foreign_number(cls: type) -> bool:
+    is_number = issubclass(cls, numbers.Real) or cls.__name__ in ("bool", "bool_")
+    return is_number and cls not in SCALARS and not issubclass(cls, Enum)
 
 
 def hints_of(cls: type) -> dict[str, Any]:

@@ -18,14 +18,16 @@ anything = st.recursive(
     | st.booleans()
     | st.integers(-1, 200)
     | st.floats()
-    | st.sampled_from(["", "#int", "#fixed", "#packed", "Runner", "x", 2**63, b"\xc1"])
+    | st.sampled_from(["", "#", "#dict", "#Vector2", "Runner", "x", 2**63, b"\xc1"])
     | labels,
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.integers(0, 3), inner),
+    lambda inner: (
+        st.lists(inner, max_size=4)
+        | st.dictionaries(st.sampled_from([0, "#", "#dict", "Runner"]), inner)
+    ),
     max_leaves=10,
 )
 count, time = st.integers(0, 300), st.floats(0, 2e12)
 rows = st.lists(st.tuples(st.floats(), st.floats(-1, 1), anything, st.booleans()), max_size=3)
-changes = st.lists(st.tuples(anything, st.lists(count, max_size=1), anything, anything), max_size=2)
 plausible = st.one_of(
     st.tuples(st.just(2), count, st.floats()),
     st.tuples(st.just(3), count, st.floats(), st.floats()),
@@ -34,7 +36,7 @@ plausible = st.one_of(
     st.tuples(st.just(6), count, anything, time),
     st.tuples(st.sampled_from([7, 8]), count, st.text()),
     st.tuples(st.just(9), count, rows | anything, time, count),
-    st.tuples(st.just(10), count, time, count, count, anything, changes),
+    st.tuples(st.just(10), count, time, count, count, count, anything, anything, anything),
     st.builds(lambda tag, rest: [tag, *rest], st.integers(0, 11), st.lists(anything, max_size=6)),
 )
 sequences = st.lists(st.binary(max_size=30) | plausible.map(encode), min_size=1, max_size=5)

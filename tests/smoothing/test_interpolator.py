@@ -71,7 +71,7 @@ def two_snapshots(start, end):
 
 def test_extrapolation_is_brief_and_a_sender_that_stops_ends_where_it_said():
     other = two_snapshots(0.0, 10.0)
-    assert [other.sample(ms) for ms in (75, 100, 900, 5000)] == [15, 20, 20, 10]
+    assert [other.sample(ms) for ms in (75, 100, 900, 5000)] == [15, 20, 10, 10]
 
 
 def test_a_respawn_800_px_away_is_a_jump_and_is_not_extrapolated():
@@ -108,8 +108,8 @@ def test_memory_is_bounded_even_if_nothing_samples():
     other = Interpolator()
     for ms in range(0, 200_000, 50):
         other.add(ms, 0.0, ms + 10)
-    assert len(other._states) < 50
-    assert len(other._delay._edges) < 1300
+    assert len(other._reel.pictures) < 50
+    assert len(other._delay._excesses) <= 150
 
 
 def test_it_has_nothing_to_give_at_first_and_refuses_nan():

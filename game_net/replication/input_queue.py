@@ -1,0 +1,81 @@
+"""One player's inputs on the server, given out one a tick at a steady delay.
+
+Inputs arrive in clumps. Held for as few ticks as evens that out, they move the player evenly for
+everyone, and the world always meets the very player that others are shown. An input is never used
+ahead of the clock, so a flood gains no speed; a stall only makes inputs late, which mispredicts
+nothing. A player who falls too far behind is given the neutral input.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from game_net.game.rules import Values
+from game_net.smoothing.delay import MARGIN_MS, AdaptiveDelay
+from game_net.smoothing.fixed_step import tick_at
+
+LONGEST_DELAY_MS = 400.0  # others would rather see a very slow player jerk than lag further
+CATCH_UP_MS = 1250.0  # beyond a player's usual lateness: rides out a stall of a second
+TOO_EARLY_MS = 3000.0  # inputs this far ahead wait for their tick; the rest are dropped
+CHANGE_EVERY_MS = 100.0  # each change of the delay is a hitch of one step
+SPARE_STEPS = 0.3  # the delay falls only when it has this much more than a step to spare
+
+
+class Shown(NamedTuple):
+    """What a player says that their screen showed when they made an input."""
+
+    at_ms: float = 0.0
+    newest_snapshot: int = 0
+
+
+class InputQueue:
+    def __init__(self, tick: int, step_ms: float) -> None:
+        self.tick = tick
+        """Of the last input given out."""
+        self.delay_ticks = 0
+        self.shown = Shown()
+        self._step_ms, self._delay = step_ms, AdaptiveDelay()
+        self._waiting: deque[tuple[int, Values, Shown]] = deque()
+        self._catch_up_ticks = tick_at(CATCH_UP_MS, step_ms)
+        self._next_change = tick
+
+    def put(self, first_tick: int, inputs: list[Values], shown: Shown, now_ms: float) -> None:
+        """`now_ms` is the game's time."""
+        waiting, last = self._waiting, (now_ms + TOO_EARLY_MS) / self._step_ms
+        had = waiting[-1][0] if waiting else self.tick
+        for tick, values in enumerate(inputs, first_tick):
+            if had < tick <= last:
+                waiting.append((tick, values, shown))
+        if waiting and waiting[-1][0] > had:
+            self._delay.arrived(waiting[-1][0] * self._step_ms, now_ms)
+
+    def due(self, now: int) -> Iterator[Values | None]:
+        """The inputs for the world's tick `now`, where None is the neutral one."""
+        if now >= self._next_change and self._delay.is_measured:
+            self._follow_link(now)
+        wanted, waiting = now - self.delay_ticks, self._waiting
+        overdue = wanted - self._catch_up_ticks
+        # After a pause of the server itself, most of the lost time is skipped.
+        self.tick = max(self.tick, overdue - self._catch_up_ticks)
+        while waiting and waiting[0][0] <= self.tick:
+            waiting.popleft()
+        while self.tick < (wanted if waiting else overdue):
+            self.tick += 1
+            if waiting and waiting[0][0] == self.tick:
+                _, values, (at_ms, newest) = waiting.popleft()
+                # A picture never runs backwards, and is never of the future.
+                at_ms = min(max(at_ms, self.shown.at_ms), now * self._step_ms)
+                self.shown = Shown(at_ms, newest)
+                yield values
+            else:
+                yield None
+
+    def _follow_link(self, now: int) -> None:
+        self._next_change = now + tick_at(CHANGE_EVERY_MS, self._step_ms)
+        # A picture needs the snapshot after its moment, but a step needs only its own input.
+        needed_ms = self._delay.target_ms - MARGIN_MS - self._step_ms
+        needed = min(needed_ms, LONGEST_DELAY_MS) / self._step_ms
+        if needed > self.delay_ticks:
+            self.delay_ticks += 1
+        elif max(0.0, needed) + SPARE_STEPS < self.delay_ticks - 1:
+            self.delay_ticks -= 1

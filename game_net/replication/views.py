@@ -1,0 +1,110 @@
+"""What the server shows each player: one picture of the world, and their part of it."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from game_net.game.game import Game
+from game_net.game.rules import Rules
+from game_net.replication.changes import NOTHING, Changes
+from game_net.replication.sight import Sight
+from game_net.smoothing.reel import Reel
+from game_net.state.paths import find_aliases, link_aliases
+from game_net.state.pictures.columns import Collections, Column
+from game_net.state.pictures.leaf_scan import Rounding
+from game_net.state.pictures.painter import paint
+from game_net.state.pictures.scanner import Scanner
+from game_net.state.pictures.selection import Selection
+
+STOPPED_MS = 2000.0  # a server always sends, so a shorter silence is the link
+
+PlayerKey = tuple[int, int]
+"""A player's id and life. In the picture of the world, they come before the world's own keys."""
+
+
+class View(NamedTuple):
+    """All that one snapshot holds."""
+
+    world: Column = NOTHING
+    own: Column = NOTHING
+    """The player's own state, exactly."""
+    aliases: Column = NOTHING
+    """The places in that state which hold one and the same object."""
+
+
+class ViewChanges:
+    def __init__(self, rules: Rules) -> None:
+        self.world = Changes(rules.codec, world_rounding(rules))
+        self.own = Changes(rules.codec, Rounding.NONE)
+
+
+def world_rounding(rules: Rules) -> Rounding | float:
+    return rules.game.precision or Rounding.WHILE_MOVING
+
+
+def scene_from(entities: dict[Any, Any]) -> tuple[dict[PlayerKey, Any], dict[int | str, Any]]:
+    """The players and the world, from a painted picture."""
+    keys = list(takewhile(lambda key: type(key) is tuple, entities))
+    return {key: entities.pop(key) for key in keys}, entities
+
+
+def own_state_in(view: View) -> Any:
+    return link_aliases(paint(view.own), paint(view.aliases))
+
+
+def world_reel(rules: Rules) -> Reel:
+    return Reel(rules.game.blend, STOPPED_MS)
+
+
+class Camera:
+    """Takes a match's pictures."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._scanner = Scanner(
+            world_rounding(rules), rules.game.blend.names, rules.codec.check_class
+        )
+        self._picture: Any = None
+        self._entities: list[Any] = []
+        self._sight: Sight | None = None
+
+    def take(self, game: Game[Any, Any], keys: dict[int, PlayerKey]) -> None:
+        """`keys` has one for everyone who is in the game."""
+        if not game.players.keys() <= keys.keys():
+            raise TypeError("`players` is for connected players: put bots and the like in `world`")
+        entities: dict[Any, Any] = {keys[player]: state for player, state in game.players.items()}
+        entities.update(game.world)
+        before, self._picture = self._picture, self._scanner.scan(entities)
+        has_new_keys = before is None or before.keys is not self._picture.keys
+        if has_new_keys and not {int, str}.issuperset(map(type, game.world)):
+            raise TypeError("the keys of `world` must be ints or strings")
+        self._entities, self._sight = list(entities.values()), None
+
+    def world_for(self, game: Game[Any, Any], player: int, selection: Selection) -> Column:
+        picture: Collections = self._picture
+        entities, me = self._entities, game.players.get(player)
+        rows: Sequence[int] | None = None
+        if game.sight is not None and me is not None:
+            self._sight = self._sight or Sight(entities)
+            rows = self._sight.rows_near(me, game.sight)
+        if type(game).visible is not Game.visible:
+            own_row = list(game.players).index(player) if player in game.players else None
+            rows = range(len(entities)) if rows is None else rows
+            rows = [row for row in rows if row == own_row or game.visible(player, entities[row])]
+        return picture if rows is None else selection.of_items(picture, rows)
+
+
+class Viewer:
+    """Makes one player's views."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._selection = Selection()
+        self._own = Scanner(check=rules.codec.check_class)
+        self._aliases = Scanner(check=rules.codec.check_class)
+        self._last_aliases: tuple[object, Column] = None, NOTHING
+
+    def view(self, game: Game[Any, Any], player: int, camera: Camera) -> View:
+        state = game.players.get(player)
+        own, aliases = self._own.scan(state), find_aliases(state)
+        if aliases != self._last_aliases[0]:
+            self._last_aliases = aliases, self._aliases.scan(aliases)
+        return View(camera.world_for(game, player, self._selection), own, self._last_aliases[1])

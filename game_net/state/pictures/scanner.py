@@ -1,0 +1,287 @@
+"""Takes one picture after another of a live state, with no help from the state.
+
+Each scan below keeps the objects that it saw last time. Comparing by identity is quick, exact where
+`==` is not (0, 0.0 and False), and runs none of the game's code.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain, count, pairwise
+from operator import is_not
+from typing import Any
+
+from game_net.state.paths import has_loop
+from game_net.state.pictures.alignment import Ids, align, pick
+from game_net.state.pictures.columns import (
+    ROOT,
+    Collections,
+    Column,
+    Group,
+    Mixed,
+    Records,
+    column_of,
+    ids_at,
+    rows_by_form,
+)
+from game_net.state.pictures.forms import (
+    LEAF,
+    SHORT_TUPLE,
+    Absent,
+    Form,
+    Layout,
+    form_of,
+    tuple_form,
+    under_key,
+)
+from game_net.state.pictures.leaf_scan import LeafScan, Rounding
+from game_net.state.pictures.matching import match_items, match_keys
+from game_net.state.shapes import (
+    GEOMETRY,
+    NESTING,
+    SCALARS,
+    TOO_DEEP,
+    is_foreign_number,
+    plain_number,
+)
+
+LOOP_DEPTH = 4  # a state that refers back to itself grows with each level, so it is caught early
+_NUMBERS = {int, float}
+
+
+@dataclass
+class _Settings:
+    rounding: Rounding | float
+    named_keys: frozenset[str]
+    check: Callable[[type], object] | None
+    fresh_ids: Iterator[int]
+    forms: dict[type, Form] = field(default_factory=dict)
+    leaf_classes: set[type] = field(default_factory=lambda: set(SCALARS))
+
+    def learn(self, cls: type) -> None:
+        if self.check and cls is not Absent:
+            self.check(cls)
+        self.forms[cls] = form = form_of(cls, travels=self.check is not None)
+        if form is LEAF:
+            self.leaf_classes.add(cls)
+
+
+class Scanner:
+    """Call `scan` with the same state, or its successor, again and again.
+
+    - `named_keys` are the dict keys that say how a value blends. Each gets a column of its own.
+    - `check` raises for a class that cannot be sent. Without it, pictures stay on this machine.
+    """
+
+    def __init__(
+        self,
+        rounding: Rounding | float = Rounding.NONE,
+        named_keys: frozenset[str] = frozenset(),
+        check: Callable[[type], object] | None = None,
+    ) -> None:
+        self._settings = _Settings(rounding, named_keys, check, count(1))
+        self._root = _ColumnScan(self._settings, 0)
+
+    def scan(self, state: Any) -> Column:
+        try:
+            return self._root.scan([state], ROOT)
+        except Exception:
+            self._root = _ColumnScan(self._settings, 0)  # it stopped half-way
+            raise
+
+
+class _ColumnScan:
+    """Sorts a column's values by form, and has each form's group scanned."""
+
+    def __init__(self, settings: _Settings, depth: int, *, is_computed: bool = False) -> None:
+        self.is_constant = False
+        """Whether the column can change only if its values are replaced."""
+        self._settings, self._depth, self._is_computed = settings, depth, is_computed
+        self._column: Column = Mixed([], [], {})
+        self._values: list[Any] = []
+        self._classes: list[type] | None = None  # if they alone decided the forms
+        self._forms: list[Form] = []
+        self._groups: dict[Form, tuple[_GroupScan, list[int] | None, Ids]] = {}  # rows; None is all
+        self._leaves: LeafScan | None = None  # if there is nothing else
+
+    def scan(self, values: list[Any], ids: Ids, keys: list[Any] | None = None) -> Column:
+        same_rows = ids is self._column.ids
+        if same_rows and (leaves := self._leaves):  # by far the commonest case
+            moved = leaves.changed_rows(values, are_computed=self._is_computed)
+            if not moved or self._settings.leaf_classes.issuperset(map(type, pick(values, moved))):
+                self._column, self._values = leaves.update(values, moved), values
+                self.is_constant = leaves.is_settled
+                return self._column
+        if self._leaves or not same_rows or any(map(is_not, values, self._values)):
+            values = self._sort(values, ids, keys)
+        elif self.is_constant:
+            return self._column
+
+        before, groups, changed, self.is_constant = self._column, {}, not same_rows, True
+        for form, (scan, rows, group_ids) in self._groups.items():
+            was = scan.column
+            groups[form] = scan.scan(
+                values if rows is None else list(pick(values, rows)), group_ids
+            )
+            changed |= groups[form] is not was
+            self.is_constant &= scan.is_constant
+        if (
+            changed
+            or len(groups) == 1
+            or not isinstance(before, Mixed)
+            or before.forms is not self._forms
+        ):
+            self._column = column_of(ids, self._forms, groups)
+        return self._column
+
+    def _sort(self, values: list[Any], ids: Ids, keys: list[Any] | None) -> list[Any]:
+        """Returns the values, with NumPy's numbers and the like made plain."""
+        settings, classes = self._settings, list(map(type, values))
+        self._values = values
+        if ids is self._column.ids and classes == self._classes:
+            return values
+        distinct = set(classes)
+        if any(map(is_foreign_number, distinct - settings.forms.keys())):
+            self._values = values = list(map(plain_number, values))
+            classes = list(map(type, values))
+            distinct = set(classes)
+        for cls in distinct - settings.forms.keys():
+            settings.learn(cls)
+
+        forms = list(map(settings.forms.__getitem__, classes))
+        self._classes = None if tuple in distinct else classes
+        if tuple in distinct:
+            forms = [
+                tuple_form(len(v)) if type(v) is tuple else f
+                for v, f in zip(values, forms, strict=True)
+            ]
+        if keys and not settings.named_keys.isdisjoint(keys):
+            named = {key: key for key in settings.named_keys}
+            forms = list(map(under_key, forms, map(named.get, keys)))
+        if ids is not self._column.ids or forms != self._forms:
+            self._regroup(values, ids, forms)
+        return values
+
+    def _regroup(self, values: list[Any], ids: Ids, forms: list[Form]) -> None:
+        is_uniform = bool(forms) and forms.count(forms[0]) == len(forms)
+        before, self._groups, self._forms = self._groups, {}, forms
+        for form, rows in [(forms[0], None)] if is_uniform else rows_by_form(forms).items():
+            scan = before[form][0] if form in before else self._new_scan(form, values)
+            group_ids = ids if rows is None else ids_at(ids, rows, scan.column.ids)
+            self._groups[form] = scan, rows, group_ids
+        only = self._groups[forms[0]][0] if is_uniform else None
+        self._leaves = only.leaves if isinstance(only, _LeavesScan) else None
+
+    def _new_scan(self, form: Form, values: list[Any]) -> "_GroupScan":
+        if form.layout is Layout.LEAF:
+            return _LeavesScan(form, self._settings)
+        if self._depth > NESTING or (self._depth >= LOOP_DEPTH and has_loop(values)):
+            raise ValueError(TOO_DEEP)
+        scan = _RecordsScan if form.layout is Layout.RECORD else _CollectionsScan
+        return scan(form, self._settings, self._depth + 1)
+
+
+class _LeavesScan:
+    def __init__(self, form: Form, settings: _Settings) -> None:
+        self.leaves = LeafScan(form, settings.rounding)
+
+    @property
+    def column(self) -> Group:
+        return self.leaves.column
+
+    @property
+    def is_constant(self) -> bool:
+        return self.leaves.is_settled
+
+    def scan(self, values: list[Any], ids: Ids) -> Group:
+        if ids is not self.leaves.column.ids:
+            self.leaves.realign(values, ids)
+        return self.leaves.update(values, self.leaves.changed_rows(values))
+
+
+class _RecordsScan:
+    def __init__(self, form: Form, settings: _Settings, depth: int) -> None:
+        self.column, self.is_constant = Records(form, [], {}), False
+        self._form, self._settings, self._depth = form, settings, depth
+        self._scans: dict[str, _ColumnScan] = {}
+
+    def scan(self, values: list[Any], ids: Ids) -> Group:
+        form, scans = self._form, self._scans
+        parts = form.split(values, scans.keys())
+        if parts.keys() != scans.keys():
+            scans = self._scans = {name: scans.get(name) or self._new_scan() for name in parts}
+        fields = {name: scans[name].scan(column, ids) for name, column in parts.items()}
+        self.is_constant = form.is_frozen and all(scan.is_constant for scan in scans.values())
+        if ids is not self.column.ids or fields != self.column.fields:
+            self.column = Records(form, ids, fields)
+        return self.column
+
+    def _new_scan(self) -> _ColumnScan:
+        return _ColumnScan(self._settings, self._depth, is_computed=self._form.kind in GEOMETRY)
+
+
+class _CollectionsScan:
+    def __init__(self, form: Form, settings: _Settings, depth: int) -> None:
+        self.column, self.is_constant = Collections(form, [], [], Mixed([], [], {}), None), False
+        self._form, self._fresh_ids = form, settings.fresh_ids
+        self._is_list = form.cls in (list, tuple)
+        # What is looked up by its value must keep every bit of it.
+        exact = replace(settings, rounding=Rounding.NONE)
+        self._items = _ColumnScan(exact if form.cls in (set, frozenset) else settings, depth)
+        self._keys = _ColumnScan(exact, depth) if form.cls is dict else None
+        self._members: list[Any] = []  # keys, or the items of what has none
+
+    def scan(self, values: list[Any], ids: Ids) -> Group:
+        before, lengths = self.column, list(map(len, values))
+        members = list(values[0] if len(values) == 1 else chain.from_iterable(values))
+        item_ids = before.items.ids
+        if ids is not before.ids or lengths != before.lengths:
+            item_ids = self._match(members, lengths, ids)
+        else:
+            lengths = before.lengths
+            if any(map(is_not, members, self._members)) and not self._are_points(members, lengths):
+                item_ids = self._match(members, lengths, ids)
+        self._members = members
+
+        if self._keys is None:
+            keys, items = None, self._items.scan(members, item_ids)
+        else:
+            keys = self._keys.scan(members, item_ids)
+            held = (
+                values[0].values()
+                if len(values) == 1
+                else chain.from_iterable(map(dict.values, values))
+            )
+            items = self._items.scan(list(held), item_ids, members)
+        self.is_constant = self._form.is_frozen and self._items.is_constant
+        if ids is not before.ids or (lengths, items, keys) != (
+            before.lengths,
+            before.items,
+            before.keys,
+        ):
+            self.column = Collections(self._form, ids, lengths, items, keys)
+        return self.column
+
+    def _are_points(self, members: list[Any], lengths: list[int]) -> bool:
+        """Such as `[x, y]`, whose numbers are told apart by position alone."""
+        is_short = self._is_list and max(lengths) <= SHORT_TUPLE
+        return is_short and _NUMBERS.issuperset(map(type, members))
+
+    def _match(self, members: list[Any], lengths: list[int], ids: Ids) -> Ids:
+        before, match = self.column, match_items if self._is_list else match_keys
+        old_members, old_ids = self._members, before.items.ids
+        spans: list[Any] = list(pairwise(accumulate(before.lengths, initial=0)))
+        if ids is not before.ids:
+            spans = align(before.ids, ids).rearranged(spans, [(0, 0)] * len(ids))
+        item_ids: Ids = []
+        for (start, end), (first, last) in zip(
+            spans, pairwise(accumulate(lengths, initial=0)), strict=True
+        ):
+            old, new = old_members[start:end], members[first:last]
+            if len(old) == len(new) and not any(map(is_not, old, new)):
+                item_ids += old_ids[start:end]
+            else:
+                item_ids += match(old, old_ids[start:end], new, self._fresh_ids)
+        return old_ids if item_ids == old_ids else item_ids
+
+
+_GroupScan = _LeavesScan | _RecordsScan | _CollectionsScan
