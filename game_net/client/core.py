@@ -1,5 +1,6 @@
 """Everything of a `Session` but its sockets and thread."""
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from random import Random
@@ -201,8 +202,19 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
         if self._plays > FORGOTTEN_FRAMES:
             raise RuntimeError("play() shows nothing new without update(): call both, every frame")
         server_ms = self.server_now() if self._welcome else 0.0
-        scene = self.replica.play(input, self._roster.own_id, server_ms, self.clock.now())
-        if inputs := self.replica.take_unsent_inputs():
+        # A scene is thousands of new objects that replace as many old ones. The collector would
+        # sift them, to no end, if it ran before the game had let go of the last scene.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self._play(self.replica, input, server_ms)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def _play(self, replica: Replica, input: PlayerInput, server_ms: float) -> Scene[PlayerState]:
+        scene = replica.play(input, self._roster.own_id, server_ms, self.clock.now())
+        if inputs := replica.take_unsent_inputs():
             self._driver.alone(self._connection.post_inputs, inputs, self._welcome)
         names = self._roster.names
         if not scene.players.keys() <= names.keys():  # so that `names` covers every one

@@ -49,7 +49,7 @@ class Replica:
         rules = self._rules
         self.confirmed: Any = None
         """Our own state as the server last reported it."""
-        self._received = Received(ViewChanges(rules), rules.interval_ms)
+        self._received = Received(ViewChanges(rules))
         self._newest: Snapshot | None = None
         self._reported = (0, 0)
         self._clock, self._others, self._me = (

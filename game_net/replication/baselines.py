@@ -9,11 +9,7 @@ from typing import NamedTuple
 from game_net.protocol.messages import Snapshot
 from game_net.replication.views import View, ViewChanges
 
-UNSEEN_MS = 1000.0  # of snapshots may be on their way; a slower reader gets fewer, not older, ones
-
-
-def most_unseen(interval_ms: float) -> int:
-    return max(2, round(UNSEEN_MS / interval_ms))
+KEPT = 8  # by a client. Against an older baseline a snapshot is stranded, which mends itself
 
 
 class Sent:
@@ -34,7 +30,8 @@ class Sent:
         """The client's newest snapshot that it could use, and its newest that it could not."""
         if usable > self._usable and usable in self._views:
             self._usable = usable
-            self._views = {tick: view for tick, view in self._views.items() if tick >= usable}
+            while (oldest := next(iter(self._views))) < usable:
+                del self._views[oldest]
             self.baseline = max(self.baseline, usable)
         if stranded > max(self._usable, self._rebased_after):
             self.rebase()
@@ -50,10 +47,10 @@ class Unpacked(NamedTuple):
 
 
 class Received:
-    def __init__(self, changes: ViewChanges, interval_ms: float) -> None:
+    def __init__(self, changes: ViewChanges) -> None:
         self.usable = 0
         """The tick of the newest snapshot that has been unpacked."""
-        self._changes, self._most = changes, 2 * most_unseen(interval_ms) + 2
+        self._changes = changes
         self._views: dict[int, View] = {}
         self._waiting: dict[int, Snapshot] = {}  # by tick; their baselines have yet to come
 
@@ -64,21 +61,18 @@ class Received:
 
     def take(self, snapshot: Snapshot) -> list[Unpacked]:
         """The snapshots that can be unpacked now that this one has come, oldest first."""
-        self._waiting[snapshot.tick], unpacked = snapshot, []
-        for tick, each in (
-            sorted(self._waiting.items()) if len(self._waiting) > 1 else [(snapshot.tick, snapshot)]
-        ):
-            if base := self._views.get(tick - each.baseline_age) if each.baseline_age else View():
-                view = self._views[tick] = self._applied(base, each)
+        waiting, views, unpacked = self._waiting, self._views, []
+        waiting[snapshot.tick] = snapshot
+        for tick in sorted(waiting):
+            age = waiting[tick].baseline_age
+            if base := views.get(tick - age) if age else View():
+                views[tick] = self._applied(base, waiting[tick])
+                unpacked.append(Unpacked(waiting.pop(tick), views[tick]))
                 self.usable = max(self.usable, tick)
-                unpacked.append(Unpacked(self._waiting.pop(tick), view))
-        for kept in (self._views, self._waiting):
-            while len(kept) > self._most:
-                del kept[min(kept)]
-        if self._waiting:
-            self._waiting = {
-                tick: each for tick, each in self._waiting.items() if tick > self.usable
-            }
+        while len(views) > KEPT:
+            del views[min(views)]
+        while waiting and (len(waiting) > KEPT or min(waiting) <= self.usable):
+            del waiting[min(waiting)]
         return unpacked
 
     def _applied(self, base: View, snapshot: Snapshot) -> View:

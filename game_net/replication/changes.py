@@ -39,6 +39,7 @@ from game_net.state.pictures.leaf_scan import Rounding
 NOTHING = Mixed([], [], {})
 """The picture before the first."""
 
+_NO_CHANGE = Raw(encode(None))
 _FORMS = 0  # in a change of forms, the key of the rows whose form is new
 _NEW_IDS = 2**60  # added to a new id, to keep it apart from every old row's number
 _decoder: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder()
@@ -49,9 +50,11 @@ class Changes:
         self._codec, self._leaves = codec, LeafChanges(codec, rounding)
 
     def between(self, old: Column, new: Column) -> Raw:
-        return Raw(encode(self._column_change(old, new)))
+        return _NO_CHANGE if old is new else Raw(encode(self._column_change(old, new)))
 
     def applied(self, old: Column, packed: Raw) -> Column:
+        if packed == _NO_CHANGE and old is not NOTHING:
+            return old
         change = decode_with(_decoder, packed)
         try:
             return self._column(old, change, ROOT)
@@ -72,7 +75,9 @@ class Changes:
         if old is new:
             return None
         if not isinstance(old, Mixed) and not isinstance(new, Mixed):
-            if old.form is new.form and _names(old) == _names(new):
+            if old.form is new.form and (
+                not isinstance(new, Records) or _names(old) == _names(new)
+            ):
                 return self._group_change(old, new) or None
         elif _has_same_groups(old, new):
             pairs = zip(groups_of(old).values(), groups_of(new).values(), strict=True)
@@ -100,10 +105,10 @@ class Changes:
         if isinstance(new, Leaves):
             return self._leaves.between(old, new)
         if isinstance(new, Records):
-            olds = old.fields
+            olds, change = old.fields, self._column_change
             return _trimmed(
                 [
-                    self._column_change(olds.get(name, NOTHING), field)
+                    None if (was := olds.get(name, NOTHING)) is field else change(was, field)
                     for name, field in new.fields.items()
                 ]
             )

@@ -17,8 +17,9 @@ from game_net.smoothing.fixed_step import tick_at
 LONGEST_DELAY_MS = 400.0  # others would rather see a very slow player jerk than lag further
 CATCH_UP_MS = 1250.0  # beyond a player's usual lateness: rides out a stall of a second
 TOO_EARLY_MS = 3000.0  # inputs this far ahead wait for their tick; the rest are dropped
+STARVED_SHARE = 0.012  # more than for a picture, since this delay holds up a shot as well
 CHANGE_EVERY_MS = 100.0  # each change of the delay is a hitch of one step
-SPARE_STEPS = 0.3  # the delay falls only when it has this much more than a step to spare
+SPARE_STEPS = 0.1  # the delay falls only when it has this much more than a step to spare
 
 
 class Shown(NamedTuple):
@@ -34,7 +35,7 @@ class InputQueue:
         """Of the last input given out."""
         self.delay_ticks = 0
         self.shown = Shown()
-        self._step_ms, self._delay = step_ms, AdaptiveDelay()
+        self._step_ms, self._delay = step_ms, AdaptiveDelay(STARVED_SHARE)
         self._waiting: deque[tuple[int, Values, Shown]] = deque()
         self._catch_up_ticks = tick_at(CATCH_UP_MS, step_ms)
         self._next_change = tick

@@ -7,11 +7,11 @@ import math
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, count, filterfalse, repeat
-from operator import add, is_, is_not, ne, sub
+from operator import add, is_, ne, sub
 from typing import Any
 
 from game_net.state.encoding import Codec
-from game_net.state.pictures.alignment import Ids, align, pick, replaced, rows_where
+from game_net.state.pictures.alignment import Ids, align, differing_rows, pick, replaced, rows_where
 from game_net.state.pictures.columns import Leaves
 from game_net.state.pictures.forms import ABSENT, Absent
 from game_net.state.pictures.leaf_scan import Rounding
@@ -44,7 +44,7 @@ class LeafChanges:
             before, new_rows = alignment.rearranged(before, values), alignment.new_rows
         if new_rows:
             edits += self._literal(NEW_ROWS, pick(values, new_rows))
-        rows = rows_where(map(is_not, before, values))
+        rows = differing_rows(before, values)
         if len(rows) == len(values):
             edits += self._edits(rows, before, values, ALL_ROWS, len(values))
         elif rows:
@@ -113,11 +113,10 @@ class LeafChanges:
         size: int,
     ) -> Edit:
         """Steps, if they rebuild most of the values exactly, and then the others as they are."""
+        if self._rounding is Rounding.NONE:
+            return [VALUES, where, news]
         steps = list(map(sub, news, olds))
-        if (
-            self._rounding is not Rounding.NONE
-            and 0 < (length := math.hypot(*steps)) < _LARGEST_STEP
-        ):
+        if 0 < (length := math.hypot(*steps)) < _LARGEST_STEP:
             for code, data in self._ways_to_write(steps, length):
                 rebuilt = self._decoded(code, olds, data)
                 missed = [] if rebuilt == list(news) else rows_where(map(ne, rebuilt, news))

@@ -7,9 +7,7 @@ from operator import le
 from typing import Any
 
 from game_net.state.pictures.alignment import pick
-from game_net.state.shapes import SHAPES, Kind
-
-Point = tuple[float, float, float]
+from game_net.state.positions import position_of
 
 
 class Sight:
@@ -34,26 +32,3 @@ class Sight:
         distances = map(math.dist, self._points[strip], repeat(centre))  # type: ignore[arg-type]
         near = compress(self._rows[strip], map(le, distances, repeat(reach)))
         return sorted([*near, *self._everywhere])
-
-
-def position_of(entity: Any) -> Point | None:
-    """Its `pos`, its `x` and `y`, the centre of its `rect`, or itself if it is a vector."""
-    try:
-        if isinstance(entity, dict):
-            at = (
-                entity["pos"] if "pos" in entity else (entity["x"], entity["y"], entity.get("z", 0))
-            )
-        elif (at := getattr(entity, "pos", None)) is None:
-            at = _without_pos(entity)
-        x, y, z = at[0], at[1], at[2] if len(at) > 2 else 0.0
-        return (x, y, z) if math.isfinite(x + y + z) else None
-    except (AttributeError, LookupError, TypeError):
-        return None
-
-
-def _without_pos(entity: Any) -> Any:
-    if SHAPES[type(entity)].kind is Kind.VECTOR:
-        return entity
-    if hasattr(entity, "x") and not hasattr(entity, "center"):
-        return entity.x, entity.y, getattr(entity, "z", 0.0)
-    return getattr(entity, "rect", entity).center

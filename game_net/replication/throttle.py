@@ -6,48 +6,68 @@ then no more are let on the way than the link delivers in one quick trip.
 
 import math
 from collections import deque
+from typing import NamedTuple
 
-from game_net.replication.baselines import most_unseen
+from game_net.protocol.limits import KIB
 
+UNSEEN_MS = 1000.0  # of snapshots may be on their way, at the most
+UNPROVEN_BYTES = 16 * KIB  # may be on their way, however little the link has delivered
 QUEUE_MS = 100.0  # beyond the fastest trip; frames and jitter account for less
 PERIOD_MS = 400.0
 GROWTH = 1.25  # in each period without a queue
 
 
+class _Sent(NamedTuple):
+    tick: int
+    at_ms: float
+    total_bytes: int
+    """Of all snapshots up to this one."""
+    went_alone: bool
+
+
 class Throttle:
     def __init__(self, interval_ms: float) -> None:
-        self._most = self._limit = float(most_unseen(interval_ms))
-        self._unseen: deque[tuple[int, float]] = deque()  # tick, and when it was sent
+        self._most = self._limit = max(2.0, UNSEEN_MS / interval_ms)
+        self._unseen: deque[_Sent] = deque()
+        self._sent_bytes = 0
+        self._deliveries = deque([(-math.inf, 0)])  # the last second's: when, and the total by then
         self._fastest_ms = self._period_fastest_ms = math.inf
         self._period_began_ms: float | None = None
         self._delivered = 0
 
     def has_room(self) -> bool:
-        return len(self._unseen) + 1 <= self._limit
+        seen_bytes = self._deliveries[-1][1]
+        proven_bytes = max(UNPROVEN_BYTES, seen_bytes - self._deliveries[0][1])
+        return len(self._unseen) + 1 <= self._limit and self._sent_bytes - seen_bytes < proven_bytes
 
-    def sent(self, tick: int, now_ms: float) -> None:
-        self._unseen.append((tick, now_ms))
+    def sent(self, tick: int, size: int, now_ms: float) -> None:
+        self._sent_bytes += size
+        self._unseen.append(_Sent(tick, now_ms, self._sent_bytes, not self._unseen))
 
     def seen(self, tick: int, now_ms: float) -> None:
-        sent_ms = None
-        while self._unseen and self._unseen[0][0] <= tick:
-            _, sent_ms = self._unseen.popleft()
+        newest = None
+        while self._unseen and self._unseen[0].tick <= tick:
+            newest = self._unseen.popleft()
             self._delivered += 1
-        if sent_ms is None:
+        if newest is None:
             return
-        self._period_fastest_ms = min(self._period_fastest_ms, now_ms - sent_ms)
-        self._fastest_ms = min(self._fastest_ms, now_ms - sent_ms)
+        self._deliveries.append((now_ms, newest.total_bytes))
+        while self._deliveries[1][0] < now_ms - UNSEEN_MS:
+            self._deliveries.popleft()
+        trip_ms = now_ms - newest.at_ms
+        self._period_fastest_ms = min(self._period_fastest_ms, trip_ms)
+        # One snapshot cannot queue behind itself, so that is how slow the path is now.
+        if trip_ms < self._fastest_ms or (newest.went_alone and self._limit < 2):
+            self._fastest_ms = trip_ms
         if self._period_began_ms is None:
             self._period_began_ms = now_ms
         elif now_ms - self._period_began_ms >= PERIOD_MS:
-            self._adjust(self._delivered / (now_ms - self._period_began_ms))
+            self._adjust(self._delivered / (now_ms - self._period_began_ms), trip_ms)
             self._period_began_ms, self._period_fastest_ms, self._delivered = None, math.inf, 0
 
-    def _adjust(self, delivered_per_ms: float) -> None:
-        if self._period_fastest_ms <= self._fastest_ms + QUEUE_MS:
-            self._limit = min(self._most, self._limit * GROWTH + 0.5)
-        elif self._limit < 2:  # one snapshot cannot queue behind itself: the path is slower
-            self._fastest_ms = self._period_fastest_ms
-        else:
+    def _adjust(self, delivered_per_ms: float, latest_ms: float) -> None:
+        if self._period_fastest_ms > self._fastest_ms + QUEUE_MS:
             in_one_trip = delivered_per_ms * (self._fastest_ms + QUEUE_MS / 2)
             self._limit = max(1.0, min(self._limit - 1, in_one_trip))
+        elif latest_ms <= self._fastest_ms + QUEUE_MS:
+            self._limit = min(self._most, self._limit * GROWTH + 0.5)

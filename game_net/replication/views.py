@@ -32,6 +32,17 @@ class View(NamedTuple):
     """The places in that state which hold one and the same object."""
 
 
+class Sighting(NamedTuple):
+    """The picture of the whole world, and the rows of it that one player may see."""
+
+    whole: Collections
+    rows: Sequence[int] | None
+    """None for all."""
+
+    def picture(self, selection: Selection) -> Column:
+        return self.whole if self.rows is None else selection.of_items(self.whole, self.rows)
+
+
 class ViewChanges:
     def __init__(self, rules: Rules) -> None:
         self.world = Changes(rules.codec, world_rounding(rules))
@@ -60,9 +71,7 @@ class Camera:
     """Takes a match's pictures."""
 
     def __init__(self, rules: Rules) -> None:
-        self._scanner = Scanner(
-            world_rounding(rules), rules.game.blend.names, rules.codec.check_class
-        )
+        self._scanner = Scanner(world_rounding(rules), rules.game.blend, rules.codec.check_class)
         self._picture: Any = None
         self._entities: list[Any] = []
         self._sight: Sight | None = None
@@ -79,8 +88,7 @@ class Camera:
             raise TypeError("the keys of `world` must be ints or strings")
         self._entities, self._sight = list(entities.values()), None
 
-    def world_for(self, game: Game[Any, Any], player: int, selection: Selection) -> Column:
-        picture: Collections = self._picture
+    def sighting(self, game: Game[Any, Any], player: int) -> Sighting:
         entities, me = self._entities, game.players.get(player)
         rows: Sequence[int] | None = None
         if game.sight is not None and me is not None:
@@ -90,7 +98,7 @@ class Camera:
             own_row = list(game.players).index(player) if player in game.players else None
             rows = range(len(entities)) if rows is None else rows
             rows = [row for row in rows if row == own_row or game.visible(player, entities[row])]
-        return picture if rows is None else selection.of_items(picture, rows)
+        return Sighting(self._picture, rows and tuple(rows))
 
 
 class Viewer:
@@ -102,9 +110,8 @@ class Viewer:
         self._aliases = Scanner(check=rules.codec.check_class)
         self._last_aliases: tuple[object, Column] = None, NOTHING
 
-    def view(self, game: Game[Any, Any], player: int, camera: Camera) -> View:
-        state = game.players.get(player)
+    def view(self, state: Any, sighting: Sighting) -> View:
         own, aliases = self._own.scan(state), find_aliases(state)
         if aliases != self._last_aliases[0]:
             self._last_aliases = aliases, self._aliases.scan(aliases)
-        return View(camera.world_for(game, player, self._selection), own, self._last_aliases[1])
+        return View(sighting.picture(self._selection), own, self._last_aliases[1])

@@ -56,8 +56,9 @@ class Broadcast:
             written: dict[tuple[Column, Column], Raw] = {}  # players who see alike share the work
             for seat in self._seats.values():
                 if seat.member.presence is Presence.CONNECTED and seat.throttle.has_room():
-                    self._send_snapshot(game, seat, written)
-                    seat.throttle.sent(game.tick, now_ms)
+                    payload = self._snapshot_for(game, seat, written)
+                    seat.throttle.sent(game.tick, len(payload), now_ms)
+                    seat.member.send_now(payload)
         except (TypeError, ValueError, OverflowError) as error:
             explain = self._rules.codec.explain
             raise (
@@ -66,11 +67,12 @@ class Broadcast:
         self._pictured_keys = _last_keys(game)
         self.release_events()
 
-    def _send_snapshot(
+    def _snapshot_for(
         self, game: Game[Any, Any], seat: Seat, written: dict[tuple[Column, Column], Raw]
-    ) -> None:
+    ) -> bytes:
         (player, life), sent, changes = seat.key, seat.sent, self._changes
-        base, view = sent.baseline_view, seat.viewer.view(game, player, self._camera)
+        sighting = self._camera.sighting(game, player)
+        base, view = sent.baseline_view, seat.viewer.view(game.players.get(player), sighting)
         if (worlds := (base.world, view.world)) not in written:
             written[worlds] = changes.world.between(*worlds)
         payload = encode(
@@ -91,8 +93,8 @@ class Broadcast:
                 "load a large level from a file on each side, or use `sight`"
             )
         sent.add(game.tick, view)
-        seat.rewind.sent(game.tick, view.world)
-        seat.member.send_now(payload)
+        seat.rewind.sent(game.tick, sighting)
+        return payload
 
 
 def _last_keys(game: Game[Any, Any]) -> object:

@@ -110,7 +110,9 @@ class Match:
 
     def rewind(self, player: int) -> Scene[Any]:
         seat, game = self._seats[player], self.game
-        lives, world = scene_from(seat.rewind.redraw(seat.inputs, self._pace.tick))
+        if (entities := seat.rewind.redraw(seat.inputs, self._pace.tick)) is None:
+            return Scene(game.players.get(player), copy_state(game.players), copy_state(game.world))
+        lives, world = scene_from(entities)
         players = {
             other: state
             for (other, life), state in lives.items()

@@ -1,9 +1,9 @@
 """How long to wait, so that what comes over a link can be used evenly.
 
-A stream starves whenever its newest item is older than the delay. That age is a *floor*, set by the
-path, plus the usual gap between items, plus an *excess* from jitter. The first two are taken from
-the last second, so a new path is followed at once. The excess is the least that would have starved
-only a small share of the last half minute, where no single hiccup counts for much.
+A stream starves whenever its newest item is older than the delay. That age peaks just before each
+arrival, at a *floor* set by the path and the sender's rate, plus an *excess* from jitter. The floor
+is taken from the last second, so a new path is followed at once. The excess is the least that would
+have starved only a small share of the last half minute, where no single hiccup counts for much.
 """
 
 import math
@@ -13,7 +13,7 @@ SLOT_MS = 200.0  # each is remembered by its worst moment
 FLOOR_SLOTS = 5
 WINDOW_SLOTS = 150  # half a minute: long enough to hold a link's rare spikes
 CALM_SLOTS = 40  # the excess is never more than the worst of the last eight seconds
-STARVED_SHARE = 0.006  # under 1%, with room for the next window to be worse
+STARVED_SHARE = 0.007  # under 1%, with room for the next window to be worse
 HICCUPS = 2.5  # it takes more than two to spend that share
 MARGIN_MS = 2.0  # for the clock's error
 FIRST_GUESS_MS = 100.0  # beyond the first item's age, until a second shows the rate
@@ -27,14 +27,15 @@ GAP_WEIGHT = 0.2  # of each new gap, in a moving average
 class AdaptiveDelay:
     """Follows a link. All times are on the timeline of the stamps."""
 
-    def __init__(self) -> None:
+    def __init__(self, starved_share: float = STARVED_SHARE) -> None:
+        self._starved_share = starved_share
         self.ms = FIRST_GUESS_MS
         """It moves towards the target, so slowly that a picture never runs backwards."""
         self.target_ms = FIRST_GUESS_MS
         self.usual_gap_ms = 0.0
         self._floors: deque[float] = deque(maxlen=FLOOR_SLOTS)
         self._excesses: deque[float] = deque(maxlen=WINDOW_SLOTS)
-        self._youngest_ms, self._oldest_ms = math.inf, -math.inf  # ages, in this slot
+        self._lowest_ms, self._highest_ms = math.inf, -math.inf  # peaks, in this slot
         self._stale_since_ms = math.inf
         self._newest_ms: float | None = None
         self._now_ms = self._slot_ends_ms = -math.inf
@@ -59,14 +60,14 @@ class AdaptiveDelay:
         gap_ms = stamp_ms - previous_ms
         usual_ms = self.usual_gap_ms or min(gap_ms, LASTING_MS)
         self.usual_gap_ms = usual_ms + (min(gap_ms, PAUSE_GAPS * usual_ms) - usual_ms) * GAP_WEIGHT
-        oldest_ms = age_ms + (gap_ms if gap_ms < PAUSE_GAPS * usual_ms else usual_ms)
-        if age_ms < self._youngest_ms:
-            self._youngest_ms = age_ms
-        if oldest_ms > self._oldest_ms:
-            self._oldest_ms = oldest_ms
-        if now_ms >= self._slot_ends_ms:
-            self._slot_ends_ms = now_ms + SLOT_MS
+        if now_ms >= self._slot_ends_ms and self._lowest_ms < math.inf:
+            self._slot_ends_ms = now_ms + SLOT_MS  # so a burst after a stall falls in one slot
             self._end_slot()
+        peak_ms = age_ms + (gap_ms if gap_ms < PAUSE_GAPS * usual_ms else usual_ms)
+        if peak_ms < self._lowest_ms:
+            self._lowest_ms = peak_ms
+        if peak_ms > self._highest_ms:
+            self._highest_ms = peak_ms
 
     def advance_to(self, now_ms: float) -> None:
         elapsed = now_ms - self._now_ms
@@ -79,21 +80,18 @@ class AdaptiveDelay:
 
     def _end_slot(self) -> None:
         # Against the last two slots' floor alone, so that a slower path is not counted twice.
-        floor_ms = min(self._youngest_ms, self._floors[-1] if self._floors else math.inf)
-        self._excesses.append(min(self._oldest_ms - floor_ms - self.usual_gap_ms, OUTAGE_MS))
-        self._floors.append(self._youngest_ms)
-        self._youngest_ms, self._oldest_ms = math.inf, -math.inf
-        excesses = list(self._excesses)
-        excess_ms = min(_least_delay(excesses), max(excesses[-CALM_SLOTS:]))
-        floors = sorted(self._floors)
-        self.target_ms = (
-            floors[len(floors) // 2] + self.usual_gap_ms + max(0.0, excess_ms) + MARGIN_MS
-        )
+        floor_ms = min(self._lowest_ms, self._floors[-1] if self._floors else math.inf)
+        self._excesses.append(min(self._highest_ms - floor_ms, OUTAGE_MS))
+        self._floors.append(self._lowest_ms)
+        self._lowest_ms, self._highest_ms = math.inf, -math.inf
+        excesses, floors = list(self._excesses), sorted(self._floors)
+        excess_ms = min(_least_delay(excesses, self._starved_share), max(excesses[-CALM_SLOTS:]))
+        self.target_ms = floors[len(floors) // 2] + excess_ms + MARGIN_MS
 
 
-def _least_delay(peaks: list[float]) -> float:
+def _least_delay(peaks: list[float], starved_share: float) -> float:
     """Lower the delay from the highest peak until the allowance for starving is spent."""
-    allowance = STARVED_SHARE * SLOT_MS * len(peaks)
+    allowance = starved_share * SLOT_MS * len(peaks)
     most_each = allowance / HICCUPS
     highest = sorted(peaks, reverse=True)
     delay, entered, spent = (

@@ -27,7 +27,7 @@ class Interpolator(Generic[State]):
         self, blend: Blend | None = None, delay_ms: float | None = None, history_ms: float = 2000.0
     ) -> None:
         self._blend, self._fixed_delay_ms, self._history_ms = blend or Blend(), delay_ms, history_ms
-        self._scanner = Scanner(named_keys=self._blend.names)
+        self._scanner = Scanner(blend=self._blend)
         self._arrived_ms = -math.inf
         self._start_again()
 

@@ -38,21 +38,14 @@ class Reel:
         while len(stamps) > 2 and (stamps[1] < oldest_ms or len(stamps) > most):
             del stamps[0], self.pictures[0]
 
-    def paint(
-        self,
-        at_ms: float,
-        usual_gap_ms: float,
-        *,
-        newest_ms: float = math.inf,
-        switched_ms: float = -math.inf,
-    ) -> Any:
-        """A new state for a moment, from the pictures up to `newest_ms`.
+    def paint(self, at_ms: float, usual_gap_ms: float, switched_ms: float = -math.inf) -> Any:
+        """A new state for a moment.
 
         What appears or switches does so at its picture's stamp, but anything that had happened by
         `switched_ms` is shown even if that means taking it from the picture ahead.
         """
         stamps = self.stamps
-        after = min(bisect_right(stamps, at_ms), max(0, bisect_right(stamps, newest_ms) - 1))
+        after = min(bisect_right(stamps, at_ms), len(stamps) - 1)
         if after == 0:
             return paint(self.pictures[0])
         gap_ms, beyond_ms = stamps[after] - stamps[after - 1], at_ms - stamps[after]

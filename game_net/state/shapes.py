@@ -16,6 +16,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cache
+from operator import attrgetter
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -161,7 +162,7 @@ def _object_shape(cls: type) -> Shape:
 
     if any(vars(base).get("__slots__") for base in cls.__mro__) or not cls.__dictoffset__:
         return Shape(Kind.RECORD, split_slots, build_with_slots)
-    return Shape(Kind.RECORD, vars, build_with_dict)
+    return Shape(Kind.RECORD, attrgetter("__dict__"), build_with_dict)
 
 
 @cache

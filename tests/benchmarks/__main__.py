@@ -4,7 +4,16 @@ import importlib
 import platform
 import sys
 
-NAMES = ["client_cost", "server_cost", "netcode", "clock_accuracy", "clock_live", "hosting", "soak"]
+NAMES = [
+    "client_cost",
+    "server_cost",
+    "worlds",
+    "netcode",
+    "clock_accuracy",
+    "clock_live",
+    "hosting",
+    "soak",
+]
 
 chosen, sys.argv[1:] = sys.argv[1:] or NAMES, []
 if not set(chosen) <= set(NAMES):

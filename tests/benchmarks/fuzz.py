@@ -10,6 +10,7 @@ import atheris
 
 with atheris.instrument_imports(include=["game_net"]):
     from game_net.client.replica import Replica
+    from game_net.errors import ProtocolError
     from game_net.game.rules import rules_of
     from game_net.protocol import messages
     from game_net.state.encoding import PLAIN
@@ -51,14 +52,14 @@ def decode_everything(data):
         take_from_server,
     ]
     for decode in decoders:
-        with contextlib.suppress(messages.ProtocolError):
+        with contextlib.suppress(ProtocolError):
             decode(data)
 
 
 def take_from_server(payload):
     message = messages.decode_from_server(payload)
     if isinstance(message, messages.Snapshot):
-        Replica(RULES, print)._take(message, 0.0)
+        Replica(RULES).take(message, 0.0)
     elif isinstance(message, messages.Relay):
         RULES.codec.unpack(message.data)
 

@@ -102,7 +102,7 @@ class GameNetClient(WebSocketClient):
         first = max(self.tick + 1, tick - 15)
         if rows := [self.row() for _ in range(first, tick + 1)]:
             self.tick, shown_ms = tick, (newest - 1) * step_ms
-            self.send([encode(messages.Inputs(first, Raw(encode(rows)), shown_ms, newest))])
+            self.send([encode(messages.Inputs(first, Raw(encode(rows)), shown_ms, newest, newest))])
         if ping := self.pinger.poll():
             hold_ms = self.rng.randint(0, 20)
             self.send([encode(messages.Ping(ping, hold_ms)), encode(messages.Ack(self.reliable))])

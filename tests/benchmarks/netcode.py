@@ -42,7 +42,7 @@ def time_to_agree_ms(link):
     for _ in range(200):
         runner, start_ms = stepper.game().players[me.id], stepper.now_ms
         runner.x += 25
-        while me.replica._me.state.x != runner.x:
+        while me.replica._me._me.state.x != runner.x:
             stepper.run(1)
         waits.append(stepper.now_ms - start_ms)
         stepper.run(307)

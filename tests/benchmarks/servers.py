@@ -26,8 +26,8 @@ lateness_ms = deque(maxlen=20_000)  # bounded, or the soak would see it as a lea
 
 
 def true_server_ms():
-    """`monotonic` is one clock for every process of a machine, so clients can know the truth."""
-    return 1.8e12 + time.monotonic() * 1000 * (1 + 40e-6)
+    """`perf_counter` is one clock for every process of a machine, so clients can know the truth."""
+    return 1.8e12 + time.perf_counter() * 1000 * (1 + 40e-6)
 
 
 def game_net(game):
@@ -36,7 +36,6 @@ def game_net(game):
             lateness_ms.append(true_server_ms() - self.now_ms)
             super().update(dt)
 
-    Timed.__name__ = game.__name__
     return Server(now=true_server_ms, game=Timed).start().port
 
 

@@ -45,7 +45,7 @@ def send_rubbish(port, rng):
 
 def cut(session):
     sockets = session._sockets
-    sockets.soon(lambda: [wire.abort() for wire in list(sockets._wires)])
+    sockets.later(0, lambda: [wire.abort() for wire in list(sockets._wires)])
 
 
 def rows(server, seconds):

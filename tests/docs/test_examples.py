@@ -138,7 +138,7 @@ def test_the_platformer_shows_both_heroes_through_its_own_server(window):
 PANDA = """
 import runpy, sys
 sys.modules["pygame"] = None
-from panda3d.core import load_prc_file_data
+from panda3d.core import Filename, load_prc_file_data
 for setting in ("window-type offscreen", "load-display p3tinydisplay", "audio-library-name null"):
     load_prc_file_data("", setting)
 app = runpy.run_path(sys.argv[1])["Cursors"](sys.argv[2])
@@ -148,7 +148,7 @@ print("met")
 input()
 for _ in range(3):
     app.task_mgr.step()
-app.screenshot(sys.argv[3], defaultFilename=False)
+app.screenshot(Filename.from_os_specific(sys.argv[3]), defaultFilename=False)
 print(*next(iter(app.others.values()))[0].get_pos())
 """
 

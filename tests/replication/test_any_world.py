@@ -34,7 +34,7 @@ def stir(rng, world):
 @pytest.mark.parametrize("seed", range(6))
 def test_any_picture_or_part_of_one_can_be_the_baseline_of_any_later_one(seed, rounding):
     rng, world, changes = Random(seed), {}, Changes(CODEC, rounding)
-    scanner, selection = Scanner(rounding, Things.blend.names, CODEC.check_class), Selection()
+    scanner, selection = Scanner(rounding, Things.blend, CODEC.check_class), Selection()
     pairs = [(NOTHING, NOTHING)]
     for _ in range(150):
         stir(rng, world)

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from itertools import compress, count, repeat
-from operator import eq, itemgetter, ne
+from operator import eq, is_not, itemgetter, ne
 from typing import Any, TypeVar
 
 Ids = list[int]
 """A number for each row of a column, which stays with that thing for as long as it lasts."""
 
 NEW = -1
+FEW = 8  # with under one row in this many, searching for each is quicker than walking them all
 Item = TypeVar("Item")
 
 
 def pick(values: Sequence[Item], rows: Sequence[int]) -> Sequence[Item]:
+    if type(rows) is range:
+        return values[rows.start : rows.stop]
     return itemgetter(*rows)(values) if len(rows) > 1 else [values[row] for row in rows]
 
 
@@ -25,6 +28,20 @@ def replaced(values: list[Any], rows: Sequence[int], replacements: Sequence[Any]
 
 def rows_where(flags: Any) -> list[int]:
     return list(compress(count(), flags))
+
+
+def differing_rows(old: Sequence[Any], new: Sequence[Any], differ: Any = is_not) -> Sequence[int]:
+    """Rows that hold another object, or with `ne` another value. Both are of one length."""
+    if len(old) == 1:
+        return range(int(differ(old[0], new[0])))
+    flags = bytes(map(differ, old, new))
+    changed = flags.count(1)
+    if changed == len(flags):
+        return range(changed)
+    if changed * FEW > len(flags):
+        return rows_where(flags)
+    row = -1
+    return [row := flags.index(1, row + 1) for _ in range(changed)]
 
 
 def common_ends(old: list[Any], new: list[Any], differ: Any = ne) -> tuple[int, int]:

@@ -26,6 +26,8 @@ from game_net.state.shapes import (
 
 SHORT_TUPLE = 4  # a longer one is a collection, whose length may keep changing
 
+_NUMBERED = [(str(index), itemgetter(index)) for index in range(16)]  # enough for a matrix
+
 Columns = dict[str, list[Any]]
 """For each field, its value in each row."""
 Builder = Callable[..., list[Any]]
@@ -151,8 +153,7 @@ def form_named(text: str, class_named: Callable[[str], type]) -> Form:
 
 
 def _split_numbered(values: list[Any], _: Collection[str] = ()) -> Columns:
-    flat, size = list(chain.from_iterable(values)), len(values[0])
-    return {str(index): flat[index::size] for index in range(size)}
+    return {name: list(map(part, values)) for name, part in _NUMBERED[: len(values[0])]}
 
 
 def _record(cls: Any, portable: Portable, *, direct: bool = False) -> Form:
@@ -171,6 +172,8 @@ def _record(cls: Any, portable: Portable, *, direct: bool = False) -> Form:
 def _splitting(split: Callable[[Any], dict[str, Any]]) -> Callable[..., Columns]:
     def split_all(values: list[Any], likely_names: Collection[str]) -> Columns:
         rows = list(map(split, values))
+        if len(rows) == 1:
+            return {name: [part] for name, part in rows[0].items()}
         if sum(map(len, rows)) == len(rows) * len(likely_names):
             try:
                 return {name: list(map(itemgetter(name), rows)) for name in likely_names}

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from operator import is_not, sub
+from operator import sub
 from typing import Any
 
 from game_net.state.blend import Rule, crosses_zero, period_of, turn_between
-from game_net.state.pictures.alignment import align, pick, rows_where
+from game_net.state.pictures.alignment import align, differing_rows, pick, rows_where
 from game_net.state.pictures.columns import Leaves
 
 _NUMBERS, _FLOATS = {int, float}, {float}
@@ -55,7 +55,7 @@ def motion_between(base: Leaves, other: Leaves, rule: Rule) -> Motion | None:
     ends: Sequence[Any] = other.values
     if base.ids is not other.ids:
         ends = align(other.ids, base.ids).rearranged(other.values, starts)
-    rows = rows_where(map(is_not, starts, ends))
+    rows = differing_rows(starts, ends)
     if len(rows) < len(starts):
         starts, ends = pick(starts, rows), pick(ends, rows)
     pace, classes = max(base.pace, other.pace), {*map(type, starts), *map(type, ends)}

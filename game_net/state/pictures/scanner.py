@@ -4,12 +4,14 @@ Each scan below keeps the objects that it saw last time. Comparing by identity i
 `==` is not (0, 0.0 and False), and runs none of the game's code.
 """
 
-from collections.abc import Callable, Iterator
+import marshal
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, count, pairwise
 from operator import is_not
 from typing import Any
 
+from game_net.state.blend import Blend
 from game_net.state.paths import has_loop
 from game_net.state.pictures.alignment import Ids, align, pick
 from game_net.state.pictures.columns import (
@@ -17,9 +19,10 @@ from game_net.state.pictures.columns import (
     Collections,
     Column,
     Group,
+    Leaves,
     Mixed,
     Records,
-    column_of,
+    groups_of,
     ids_at,
     rows_by_form,
 )
@@ -45,13 +48,14 @@ from game_net.state.shapes import (
 )
 
 LOOP_DEPTH = 4  # a state that refers back to itself grows with each level, so it is caught early
+GRID_CELLS = 256
 _NUMBERS = {int, float}
 
 
 @dataclass
 class _Settings:
     rounding: Rounding | float
-    named_keys: frozenset[str]
+    blend: Blend | None
     check: Callable[[type], object] | None
     fresh_ids: Iterator[int]
     forms: dict[type, Form] = field(default_factory=dict)
@@ -68,17 +72,17 @@ class _Settings:
 class Scanner:
     """Call `scan` with the same state, or its successor, again and again.
 
-    - `named_keys` are the dict keys that say how a value blends. Each gets a column of its own.
+    - `blend` is for pictures that will be blended. Dict keys that it names get their own columns.
     - `check` raises for a class that cannot be sent. Without it, pictures stay on this machine.
     """
 
     def __init__(
         self,
         rounding: Rounding | float = Rounding.NONE,
-        named_keys: frozenset[str] = frozenset(),
+        blend: Blend | None = None,
         check: Callable[[type], object] | None = None,
     ) -> None:
-        self._settings = _Settings(rounding, named_keys, check, count(1))
+        self._settings = _Settings(rounding, blend, check, count(1))
         self._root = _ColumnScan(self._settings, 0)
 
     def scan(self, state: Any) -> Column:
@@ -100,14 +104,18 @@ class _ColumnScan:
         self._values: list[Any] = []
         self._classes: list[type] | None = None  # if they alone decided the forms
         self._forms: list[Form] = []
-        self._groups: dict[Form, tuple[_GroupScan, list[int] | None, Ids]] = {}  # rows; None is all
-        self._leaves: LeafScan | None = None  # if there is nothing else
+        self._groups: dict[Form, tuple[_GroupScan, Sequence[int], Ids]] = {}  # each with its rows
+        self._only: _GroupScan | None = None  # if there is just one
+        self._leaves: LeafScan | None = None  # if it is of leaves
 
     def scan(self, values: list[Any], ids: Ids, keys: list[Any] | None = None) -> Column:
         same_rows = ids is self._column.ids
         if same_rows and (leaves := self._leaves):  # by far the commonest case
-            moved = leaves.changed_rows(values, are_computed=self._is_computed)
-            if not moved or self._settings.leaf_classes.issuperset(map(type, pick(values, moved))):
+            moved = leaves.changed_rows(values, self._is_computed)
+            if not moved and leaves.is_at_rest:
+                return self._column
+            known = self._settings.leaf_classes
+            if self._is_computed or known.issuperset(map(type, pick(values, moved))):
                 self._column, self._values = leaves.update(values, moved), values
                 self.is_constant = leaves.is_settled
                 return self._column
@@ -116,21 +124,19 @@ class _ColumnScan:
         elif self.is_constant:
             return self._column
 
-        before, groups, changed, self.is_constant = self._column, {}, not same_rows, True
-        for form, (scan, rows, group_ids) in self._groups.items():
-            was = scan.column
-            groups[form] = scan.scan(
-                values if rows is None else list(pick(values, rows)), group_ids
-            )
-            changed |= groups[form] is not was
-            self.is_constant &= scan.is_constant
-        if (
-            changed
-            or len(groups) == 1
-            or not isinstance(before, Mixed)
-            or before.forms is not self._forms
-        ):
-            self._column = column_of(ids, self._forms, groups)
+        if self._only:
+            self._column = self._only.scan(values, ids)
+            self.is_constant = self._only.is_constant
+            return self._column
+        before = self._column
+        groups = {
+            form: scan.scan(list(pick(values, rows)), group_ids)
+            for form, (scan, rows, group_ids) in self._groups.items()
+        }
+        self.is_constant = all(scan.is_constant for scan, _, _ in self._groups.values())
+        is_same = isinstance(before, Mixed) and before.forms is self._forms
+        if not (is_same and groups_of(before) == groups):
+            self._column = Mixed(ids, self._forms, groups)
         return self._column
 
     def _sort(self, values: list[Any], ids: Ids, keys: list[Any] | None) -> list[Any]:
@@ -154,8 +160,8 @@ class _ColumnScan:
                 tuple_form(len(v)) if type(v) is tuple else f
                 for v, f in zip(values, forms, strict=True)
             ]
-        if keys and not settings.named_keys.isdisjoint(keys):
-            named = {key: key for key in settings.named_keys}
+        if keys and settings.blend and not settings.blend.names.isdisjoint(keys):
+            named = {key: key for key in settings.blend.names}
             forms = list(map(under_key, forms, map(named.get, keys)))
         if ids is not self._column.ids or forms != self._forms:
             self._regroup(values, ids, forms)
@@ -164,12 +170,12 @@ class _ColumnScan:
     def _regroup(self, values: list[Any], ids: Ids, forms: list[Form]) -> None:
         is_uniform = bool(forms) and forms.count(forms[0]) == len(forms)
         before, self._groups, self._forms = self._groups, {}, forms
-        for form, rows in [(forms[0], None)] if is_uniform else rows_by_form(forms).items():
+        rows_of = {forms[0]: range(len(ids))} if is_uniform else rows_by_form(forms)
+        for form, rows in rows_of.items():
             scan = before[form][0] if form in before else self._new_scan(form, values)
-            group_ids = ids if rows is None else ids_at(ids, rows, scan.column.ids)
-            self._groups[form] = scan, rows, group_ids
-        only = self._groups[forms[0]][0] if is_uniform else None
-        self._leaves = only.leaves if isinstance(only, _LeavesScan) else None
+            self._groups[form] = scan, rows, ids_at(ids, rows, scan.column.ids)
+        self._only = self._groups[forms[0]][0] if is_uniform else None
+        self._leaves = self._only.leaves if isinstance(self._only, _LeavesScan) else None
 
     def _new_scan(self, form: Form, values: list[Any]) -> "_GroupScan":
         if form.layout is Layout.LEAF:
@@ -182,7 +188,7 @@ class _ColumnScan:
 
 class _LeavesScan:
     def __init__(self, form: Form, settings: _Settings) -> None:
-        self.leaves = LeafScan(form, settings.rounding)
+        self.leaves = LeafScan(form, settings.rounding, settings.blend is not None)
 
     @property
     def column(self) -> Group:
@@ -225,39 +231,45 @@ class _CollectionsScan:
         self._form, self._fresh_ids = form, settings.fresh_ids
         self._is_list = form.cls in (list, tuple)
         # What is looked up by its value must keep every bit of it.
-        exact = replace(settings, rounding=Rounding.NONE)
+        exact = replace(settings, rounding=Rounding.NONE, blend=None)
         self._items = _ColumnScan(exact if form.cls in (set, frozenset) else settings, depth)
         self._keys = _ColumnScan(exact, depth) if form.cls is dict else None
         self._members: list[Any] = []  # keys, or the items of what has none
+        self._fingerprint: bytes | None = None
 
     def scan(self, values: list[Any], ids: Ids) -> Group:
-        before, lengths = self.column, list(map(len, values))
-        members = list(values[0] if len(values) == 1 else chain.from_iterable(values))
-        item_ids = before.items.ids
-        if ids is not before.ids or lengths != before.lengths:
+        before, known, self._fingerprint = self.column, self._fingerprint, None
+        if known and ids is before.ids and _fingerprint(values) == known:
+            self._fingerprint = known
+        elif self._scan(values, ids) is before and self._is_still_grid:
+            self._fingerprint = _fingerprint(values)
+        return self.column
+
+    @property
+    def _is_still_grid(self) -> bool:
+        items = self.column.items
+        is_plain = self._is_list and isinstance(items, Leaves) and self._items.is_constant
+        return is_plain and len(items.ids) >= GRID_CELLS and type(self._members[0]) in _NUMBERS
+
+    def _scan(self, values: list[Any], ids: Ids) -> Group:
+        before, lengths, is_one = self.column, list(map(len, values)), len(values) == 1
+        members = list(values[0] if is_one else chain.from_iterable(values))
+        has_same_rows = ids is before.ids and lengths == before.lengths
+        is_untouched = has_same_rows and not any(map(is_not, members, self._members))
+        item_ids, items, keys = before.items.ids, before.items, before.keys
+        if not (is_untouched or (has_same_rows and self._are_points(members, lengths))):
             item_ids = self._match(members, lengths, ids)
-        else:
-            lengths = before.lengths
-            if any(map(is_not, members, self._members)) and not self._are_points(members, lengths):
-                item_ids = self._match(members, lengths, ids)
         self._members = members
 
-        if self._keys is None:
-            keys, items = None, self._items.scan(members, item_ids)
-        else:
-            keys = self._keys.scan(members, item_ids)
-            held = (
-                values[0].values()
-                if len(values) == 1
-                else chain.from_iterable(map(dict.values, values))
-            )
+        if self._keys is None and not (is_untouched and self._items.is_constant):
+            items = self._items.scan(members, item_ids)
+        elif self._keys:
+            if not (is_untouched and self._keys.is_constant):
+                keys = self._keys.scan(members, item_ids)
+            held = values[0].values() if is_one else chain.from_iterable(map(dict.values, values))
             items = self._items.scan(list(held), item_ids, members)
         self.is_constant = self._form.is_frozen and self._items.is_constant
-        if ids is not before.ids or (lengths, items, keys) != (
-            before.lengths,
-            before.items,
-            before.keys,
-        ):
+        if not (has_same_rows and items is before.items and keys is before.keys):
             self.column = Collections(self._form, ids, lengths, items, keys)
         return self.column
 
@@ -282,6 +294,14 @@ class _CollectionsScan:
             else:
                 item_ids += match(old, old_ids[start:end], new, self._fresh_ids)
         return old_ids if item_ids == old_ids else item_ids
+
+
+def _fingerprint(grid: list[Any]) -> bytes | None:
+    """Every number and its type, in a quarter of the time that a scan takes."""
+    try:
+        return marshal.dumps(grid, 2)  # later versions also record which objects are shared
+    except ValueError:  # it holds something else as well
+        return None
 
 
 _GroupScan = _LeavesScan | _RecordsScan | _CollectionsScan

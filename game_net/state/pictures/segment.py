@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain, repeat
-from operator import is_not, ne, pos
+from operator import ne, pos
 from typing import Any, NamedTuple
 
 from game_net.state.blend import COORDINATES, TELEPORT_STEPS, Blend, Rule
-from game_net.state.pictures.alignment import align, pick, replaced, rows_where
+from game_net.state.pictures.alignment import align, differing_rows, pick, replaced, rows_where
 from game_net.state.pictures.columns import Collections, Column, Leaves, Mixed, Records, groups_of
 from game_net.state.pictures.forms import SHORT_TUPLE
 from game_net.state.pictures.motion import Motion, leaping_together, motion_between
@@ -121,7 +121,7 @@ class Segment:
         """For a long column of vectors in which most are still. None for any other."""
         if len(base.ids) < SPARSE**2 or not all(a.ids is b.ids is base.ids for a, b, _ in pairs):
             return None
-        changes = (rows_where(map(is_not, a.values, b.values)) for a, b, _ in pairs if a is not b)
+        changes = (differing_rows(a.values, b.values) for a, b, _ in pairs if a is not b)
         rows = sorted(set(chain.from_iterable(changes)))
         is_sparse = len(rows) * SPARSE < len(base.ids) and len(pairs) == len(base.fields)
         if not (is_sparse and (originals := originals_of(base))):
