@@ -4,7 +4,6 @@ A change is a flat list of *edits*, each three items long: a code, the rows, and
 """
 
 import math
-import struct
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, count, filterfalse, repeat
 from operator import add, is_, ne, sub
@@ -15,15 +14,14 @@ from game_net.state.pictures.alignment import Ids, align, differing_rows, pick, 
 from game_net.state.pictures.columns import Leaves
 from game_net.state.pictures.forms import ABSENT, Absent
 from game_net.state.pictures.leaf_scan import Rounding
+from game_net.state.pictures.steps import HALF, LARGEST, SINGLE, pack_steps, unpack_steps
 from game_net.state.shapes import SCALARS
 
 # What each edit's data is.
 VALUES, PALETTE, INT_STEPS, HALF_STEPS, SINGLE_STEPS, FIXED_STEPS, PATCHES, PACE = range(8)
 ALL_ROWS, NEW_ROWS, KEPT_ROWS = None, True, False
 
-_FLOAT_FORMATS = {HALF_STEPS: "e", SINGLE_STEPS: "f"}
-_HALF_RANGE = 2.0**15  # steps are scaled by a power of two to lie just under this
-_LARGEST_STEP = 2.0**52
+_FLOAT_SIZES = {HALF_STEPS: HALF, SINGLE_STEPS: SINGLE}
 _PATCH_BLOCKS = (4096, 256, 16)
 _FLOATS, _INTS = {float}, {int}
 
@@ -38,20 +36,26 @@ class LeafChanges:
     def between(self, old: Leaves, new: Leaves) -> list[Any]:
         if new.form is ABSENT:
             return []
+        edits = self._value_edits(old, new)
+        return edits if new.pace == old.pace else [*edits, PACE, None, new.pace]
+
+    def _value_edits(self, old: Leaves, new: Leaves) -> Edit:
         before, values, new_rows, edits = old.values, new.values, [], []
         if old.ids is not new.ids:
             alignment = align(old.ids, new.ids)
             before, new_rows = alignment.rearranged(before, values), alignment.new_rows
         if new_rows:
             edits += self._literal(NEW_ROWS, pick(values, new_rows))
-        rows = differing_rows(before, values)
-        if len(rows) == len(values):
-            edits += self._edits(rows, before, values, ALL_ROWS, len(values))
-        elif rows:
-            are_all_kept = len(rows) + len(new_rows) == len(values)
-            where = KEPT_ROWS if are_all_kept else write_rows(rows, len(values))
-            edits += self._edits(rows, pick(before, rows), pick(values, rows), where, len(values))
-        return edits if new.pace == old.pace else [*edits, PACE, None, new.pace]
+        steps = new.made_by if new.made_by and new.made_by.before is old.values else None
+        rows, size = steps.rows if steps else differing_rows(before, values), len(values)
+        if not rows:
+            return edits
+        where: Any = KEPT_ROWS if new_rows else ALL_ROWS
+        if len(rows) + len(new_rows) < size:
+            where = write_rows(rows, size)
+        if steps:
+            return [*edits, HALF_STEPS, where, steps.packed]
+        return edits + self._edits(rows, pick(before, rows), pick(values, rows), where, size)
 
     def applied(self, old: Leaves, edits: list[Any], ids: Ids) -> Leaves:
         if old.form is ABSENT:
@@ -80,7 +84,7 @@ class LeafChanges:
         classes = {*map(type, olds), *map(type, news)}
         if classes == _FLOATS:
             return self._float_edits(rows, olds, news, where, size)
-        if classes == _INTS and max(map(abs, steps := list(map(sub, news, olds)))) < _LARGEST_STEP:
+        if classes == _INTS and max(map(abs, steps := list(map(sub, news, olds)))) < LARGEST:
             return [INT_STEPS, where, steps]
         if classes == {bytes} or classes == {str}:
             patches = list(map(_patches, olds, news))
@@ -116,7 +120,7 @@ class LeafChanges:
         if self._rounding is Rounding.NONE:
             return [VALUES, where, news]
         steps = list(map(sub, news, olds))
-        if 0 < (length := math.hypot(*steps)) < _LARGEST_STEP:
+        if 0 < (length := math.hypot(*steps)) < LARGEST:
             for code, data in self._ways_to_write(steps, length):
                 rebuilt = self._decoded(code, olds, data)
                 missed = [] if rebuilt == list(news) else rows_where(map(ne, rebuilt, news))
@@ -129,13 +133,11 @@ class LeafChanges:
 
     def _ways_to_write(self, steps: list[float], length: float) -> Iterator[tuple[int, Any]]:
         if scale := self._scale:
-            if length * scale < _LARGEST_STEP:
+            if length * scale < LARGEST:
                 yield FIXED_STEPS, [round(step * scale) for step in steps]
             return
-        shift = 0 if 1 <= length < _HALF_RANGE else min(127, 15 - math.frexp(length)[1])
-        scaled = [math.ldexp(step, shift) for step in steps] if shift else steps
-        for code, letter in _FLOAT_FORMATS.items():
-            yield code, struct.pack(f"<b{len(steps)}{letter}", shift, *scaled)
+        for code, size in _FLOAT_SIZES.items():
+            yield code, pack_steps(steps, length, size)
 
     def _literal(self, where: Any, values: Sequence[Any]) -> Edit:
         classes = set(map(type, values))
@@ -149,9 +151,8 @@ class LeafChanges:
         return [PALETTE, where, [packed, list(map(numbers.__getitem__, map(id, values)))]]
 
     def _decoded(self, code: int, olds: Sequence[Any], data: Any) -> list[Any]:
-        if code in _FLOAT_FORMATS:
-            shift, *steps = struct.unpack(f"<b{len(olds)}{_FLOAT_FORMATS[code]}", data)
-            return list(map(add, olds, [math.ldexp(s, -shift) for s in steps] if shift else steps))
+        if code in _FLOAT_SIZES:
+            return list(map(add, olds, unpack_steps(data, len(olds), _FLOAT_SIZES[code])))
         if code == VALUES:
             return list(data)
         if code == INT_STEPS:

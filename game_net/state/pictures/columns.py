@@ -3,12 +3,18 @@
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain, count, repeat
 from operator import is_
-from typing import Any
+from typing import Any, NamedTuple
 
 from game_net.state.pictures.alignment import Ids, pick, rows_where
 from game_net.state.pictures.forms import Form, Layout
 
 ROOT: Ids = [0]
+
+
+class Steps(NamedTuple):
+    before: list[Any]
+    rows: Sequence[int]
+    packed: bytes
 
 
 class _Column:
@@ -21,12 +27,14 @@ class _Column:
 class Leaves(_Column):
     """Values with no parts: numbers, text, enums and so on."""
 
-    __slots__ = ("form", "pace", "values")
+    __slots__ = ("form", "made_by", "pace", "values")
 
     def __init__(self, form: Form, ids: Ids, values: list[Any], pace: float = 0.0) -> None:
         self.form, self.ids, self.values, self.painter = form, ids, values, None
         self.pace = pace
         """How far the quickest of these numbers steadily moves between two scans, or 0."""
+        self.made_by: Steps | None = None
+        """How the scanner got these from the column before, if that is worth remembering."""
 
 
 class Records(_Column):

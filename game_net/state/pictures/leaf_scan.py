@@ -7,16 +7,14 @@ fits in two bytes whatever the unit. One that has just changed, or has come to r
 import math
 from collections.abc import Sequence
 from enum import Enum
-from operator import is_not, ne
+from operator import add, eq, is_not, ne, or_, sub
 from typing import Any
 
-from game_net.state.pictures.alignment import Ids, align, differing_rows, pick, replaced
-from game_net.state.pictures.columns import Leaves
+from game_net.state.pictures.alignment import Ids, align, differing_rows, pick, replaced, rows_where
+from game_net.state.pictures.columns import Leaves, Steps
 from game_net.state.pictures.forms import Form
+from game_net.state.pictures.steps import LARGEST, pack_steps, unpack_steps
 
-_KEEP_11_BITS = 2.0**42 + 1  # Veltkamp's splitting: `c - (c - x)`, where c is x times this
-NEGLIGIBLE = 2.0**-18  # of the column's pace; a speed that decays would otherwise never be silent
-LARGEST = 2.0**52  # past this a float has no fraction to round; NaN is never under it
 QUICKER = 1.25  # a pace is raised only by this much or more, so it is seldom sent
 REVIEW_SCANS, REVIEW_DECAY = 64, 0.85  # a pace that nothing keeps up halves in 10 s of motion
 
@@ -44,6 +42,7 @@ class LeafScan:
         self._seen: list[Any] = []  # what new values are compared with
         self._last: list[Any] = []  # the exact values of the last scan
         self._earlier: list[Any] = []  # and of the one before
+        self._published = self.column.values  # in the last picture, before any realigning
         self._born: list[int] = []  # rows that are new in this scan
         self._until_review = 1
 
@@ -68,13 +67,14 @@ class LeafScan:
 
     def update(self, values: list[Any], rows: Sequence[int]) -> Leaves:
         """`rows` are those that may have changed."""
-        last, earlier, column = self._last, self._earlier, self.column
+        last, earlier, column, before = self._last, self._earlier, self.column, self._published
         self._last, self._earlier, self._seen, self.is_settled = values, last, values, True
         self.is_at_rest = not (rows or self._born)
         if self._born:  # most things are born moving
             self._earlier = replaced(last.copy(), self._born, [math.nan] * len(self._born))
             self._born = []
         if not rows:
+            self._published = column.values
             return column
 
         is_every_row = len(rows) == len(values)
@@ -83,37 +83,34 @@ class LeafScan:
             trail = [pick(each, rows) for each in trail]
         classes = {*map(type, trail[0]), *map(type, trail[3])}
         pace = self._pace_after(trail, classes) if self._follows_pace else 0.0
-        results = self._rounded(trail, classes, pace)
-        if pace != column.pace or any(map(is_not, results, trail[3])):
+        results, packed = self._rounded(trail, classes, pace)
+        if packed or pace != column.pace or any(map(is_not, results, trail[3])):
             shown = results if is_every_row else replaced(column.values.copy(), rows, results)
             self.column = Leaves(column.form, column.ids, shown, pace)
-        if (
-            self._rounding is Rounding.WHILE_MOVING
-            and float in classes
-            and any(map(ne, results, trail[0]))
-        ):
+            self.column.made_by = Steps(before, rows, packed) if packed else None
+        is_inexact = self._rounding is Rounding.WHILE_MOVING and float in classes
+        if is_inexact and any(map(ne, results, trail[0])):
             self._seen = results if is_every_row else replaced(values.copy(), rows, results)
             self.is_settled = False
+        self._published = self.column.values
         return self.column
 
-    def _rounded(self, trail: Trail, classes: set[type], pace: float) -> list[Any]:
-        """What to show of each value. One that is the same as before stays the same object."""
+    def _rounded(self, trail: Trail, classes: set[type], pace: float) -> tuple[list[Any], bytes]:
+        """What to show of each value, and the steps to those if they say it all.
+
+        A value that is the same as before stays the same object.
+        """
         values, _, _, shown = trail
         if self._rounding is Rounding.WHILE_MOVING and classes == _FLOATS:
             return _while_moving(trail, pace)
         if self._rounding is Rounding.WHILE_MOVING and float in classes:
-            rows = [
-                r
-                for r, (a, b) in enumerate(zip(values, shown, strict=True))
-                if type(a) is type(b) is float
-            ]
-            values = replaced(
-                list(values), rows, _while_moving([pick(each, rows) for each in trail], pace)
-            )
+            pairs = zip(values, shown, strict=True)
+            rows = rows_where(type(now) is type(was) is float for now, was in pairs)
+            floats, _ = _while_moving([pick(each, rows) for each in trail], pace)
+            values = replaced(list(values), rows, floats)
         elif not isinstance(self._rounding, Rounding) and float in classes:
             values = [_to_precision(value, 1 / self._rounding) for value in values]
-        pairs = zip(values, shown, strict=True)
-        return [was if type(now) is type(was) and now == was else now for now, was in pairs]
+        return _unless_equal(values, shown), b""
 
     def _pace_after(self, trail: Trail, classes: set[type]) -> float:
         """Only two steps the same way count, so that a teleport or a wrap does not."""
@@ -123,6 +120,8 @@ class LeafScan:
         self._until_review -= 1
         least = pace * QUICKER if self._until_review else 0.0
         try:
+            if self._until_review and max(map(abs, map(sub, trail[0], trail[1]))) <= least:
+                return pace
             steady = _steady_steps(zip(*trail[:3], strict=True), least)
         except TypeError:  # not all are numbers, or were
             trips = (t for t in zip(*trail[:3], strict=True) if _NUMBERS.issuperset(map(type, t)))
@@ -143,18 +142,24 @@ def _steady_steps(trips: Any, least: float) -> list[float]:
     ]
 
 
-def _while_moving(trail: Trail, pace: float) -> list[Any]:
-    least, most, keep_11_bits, results = pace * NEGLIGIBLE, LARGEST, _KEEP_11_BITS, []
-    for now, last, earlier, shown in zip(*trail, strict=True):
-        step = now - shown
-        if now == last or last == earlier or not -most < step < most:
-            results.append(now if step else shown)
-        elif step > least or step < -least:
-            spread = step * keep_11_bits
-            results.append(shown + (spread - (spread - step)))
-        else:
-            results.append(shown)
-    return results
+def _while_moving(trail: Trail, pace: float) -> tuple[list[Any], bytes]:
+    now, last, earlier, shown = trail
+    steps = list(map(sub, now, shown))
+    if not (length := math.hypot(*steps)) < LARGEST:
+        return _unless_equal(now, shown), b""
+    # Scaled by the pace too, so that a speed which decays for ever soon falls silent.
+    packed = pack_steps(steps, max(length, pace))
+    rounded = unpack_steps(packed, len(steps))
+    results = list(map(add, shown, rounded))
+    if all(rounded) and not any(map(eq, now, last)) and not any(map(eq, last, earlier)):
+        return results, packed
+    exact_rows = rows_where(map(or_, map(eq, now, last), map(eq, last, earlier)))
+    return _unless_equal(replaced(results, exact_rows, pick(now, exact_rows)), shown), b""
+
+
+def _unless_equal(values: Sequence[Any], shown: Sequence[Any]) -> list[Any]:
+    pairs = zip(values, shown, strict=True)
+    return [was if now == was and type(now) is type(was) else now for now, was in pairs]
 
 
 def _to_precision(value: Any, scale: float) -> Any:
