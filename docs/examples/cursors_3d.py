@@ -6,6 +6,7 @@ circle on the shared clock.
 
 import math
 import sys
+from typing import Any
 
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import CardMaker, LVector3
@@ -15,6 +16,9 @@ from game_net.engines.panda3d import attach
 
 
 class Cursors(ShowBase):
+    camera: Any  # Panda3D's own annotations say that these may be None
+    loader: Any
+
     def __init__(self, url):
         super().__init__()
         self.disable_mouse()

@@ -21,7 +21,7 @@ class Keys:
     dy: Axis = 0
 
 
-class Dots(Game):
+class Dots(Game[Player, Keys]):
     Input, states = Keys, (Player,)
 
     def __init__(self):

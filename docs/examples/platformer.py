@@ -43,7 +43,7 @@ def start_server(port):
 
     def handle(socket):
         me = str(socket.id)
-        heroes[me], told_ms = Hero(), 0
+        heroes[me], told_ms = Hero(), 0.0
         with contextlib.suppress(ConnectionClosed):
             for message in map(json.loads, socket):
                 now_ms = time.perf_counter() * 1000
@@ -65,7 +65,7 @@ def start_server(port):
 
 def main(socket):
     screen, frames, clock = pygame.display.set_mode((640, 400)), pygame.time.Clock(), LocalClock()
-    sync, pace, inbox = ClockSync(clock.now), FixedStep(), queue.SimpleQueue()
+    sync, pace, inbox = ClockSync(clock.now), FixedStep(), queue.SimpleQueue[tuple]()
     pinger, me, others = Pinger(sync), Reconciler(step, Hero(), sync), Interpolator()
 
     def listen():  # on a thread, since a stamp taken once a frame would be several ms late

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Generic
+from typing import Any, Generic
 
 from game_net.smoothing.delay import AdaptiveDelay
 from game_net.smoothing.reel import Reel
@@ -50,7 +50,7 @@ class Interpolator(Generic[State]):
         self._reel.add(server_ms, picture)
         self._reel.forget_before(now_ms - self.delay_ms - self._history_ms, MOST_SNAPSHOTS)
 
-    def sample(self, now_ms: float) -> State | None:
+    def sample(self, now_ms: float) -> State | Any:  # Any, as most callers know it is not None
         """The state as of `now_ms - delay_ms`, yours to change; None before the first `add`."""
         if not self._reel.stamps:
             return None

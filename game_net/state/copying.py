@@ -3,11 +3,19 @@
 import copy
 from collections.abc import Iterable
 from operator import is_not
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind
 
-State = TypeVar("State")
+if TYPE_CHECKING:  # with a default, so that `Interpolator()` needs no annotation
+    from typing_extensions import TypeVar
+
+    State = TypeVar("State", default=Any)
+else:
+    from typing import TypeVar
+
+    State = TypeVar("State")
+
 _KEYED = (Kind.RECORD, Kind.MAPPING)
 
 

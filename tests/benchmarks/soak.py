@@ -55,7 +55,7 @@ def rows(server, seconds):
         return Session(f"127.0.0.1:{port}/{rng.randrange(ROOMS)}", SteadyClock(), game=GAME)
 
     def row(label):
-        return label, *footprint(server.pid), *footprint(os.getpid())
+        return label, *footprint(server.pid), *footprint(os.getpid()), sys.getallocatedblocks()
 
     yield row("before")
     sessions, stalled_until_s, minute = [join() for _ in range(CLIENTS)], [0] * CLIENTS, 1
@@ -92,6 +92,7 @@ def main(seconds=600):
     logging.getLogger("websockets").setLevel(logging.CRITICAL)  # the strangers' own complaints
     with python("-m", "tests.benchmarks.servers", "game_net", 16) as server:
         heads = ["When", "Server MB", "threads", "files", "Clients MB", "threads", "files"]
+        heads += ["Python's blocks"]
         table("Soak", heads, rows(server, seconds))
 
 
