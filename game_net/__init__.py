@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from game_net.clock.steady import SteadyClock
     from game_net.clock.sync import ClockSync
     from game_net.errors import NotSyncedError, OutboxFullError, SessionError
-    from game_net.game.game import Axis, Delta, Game, Scene
+    from game_net.game.game import Around, Axis, Delta, Game, Scene
+    from game_net.game.rollback import RollbackGame
     from game_net.hosting import Server
     from game_net.server.limits import Limits
     from game_net.session import Session
@@ -31,11 +32,11 @@ if TYPE_CHECKING:
     from game_net.state.blend import Blend
 
 __all__ = [
-    "Axis", "Blend", "ClockJump", "ClockSample", "ClockSync", "Connected", "Delta",
+    "Around", "Axis", "Blend", "ClockJump", "ClockSample", "ClockSync", "Connected", "Delta",
     "Disconnected", "Event", "FixedStep", "Game", "GameEvent", "Interpolator", "Joined", "Left",
     "Limits", "LocalClock", "Message", "NotSyncedError", "OutboxFullError", "Pinger",
-    "Reconciler", "Scene", "Server", "Session", "SessionError", "SessionLost", "SteadyClock",
-    "Synced", "once",
+    "Reconciler", "RollbackGame", "Scene", "Server", "Session", "SessionError", "SessionLost",
+    "SteadyClock", "Synced", "once",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:  # a type checker must still catch misspelt names
@@ -64,7 +65,9 @@ if not TYPE_CHECKING:  # a type checker must still catch misspelt names
                 import game_net.smoothing.reconciler as home
             case "once":
                 import game_net.smoothing.effects as home
-            case "Axis" | "Delta" | "Game" | "Scene":
+            case "RollbackGame":
+                import game_net.game.rollback as home
+            case "Around" | "Axis" | "Delta" | "Game" | "Scene":
                 import game_net.game.game as home
             case "Session":
                 import game_net.session as home

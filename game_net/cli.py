@@ -19,7 +19,7 @@ from typing import NoReturn
 from game_net.client.urls import DEFAULT_PORT, without_query
 from game_net.clock.steady import SteadyClock
 from game_net.errors import SessionError
-from game_net.game.game import Game
+from game_net.game.game import BaseGame
 from game_net.game.rules import rules_of
 from game_net.hosting import Server
 from game_net.protocol.text import without_queries
@@ -121,7 +121,7 @@ def _describe(session: Session) -> str:
     )
 
 
-def _load_game(spec: str) -> type[Game]:
+def _load_game(spec: str) -> type[BaseGame]:
     place, _, name = spec.rpartition(":")
     if not place or not name:
         raise ValueError(f"name the game as module:Class, such as pong:Pong, not {spec!r}")
@@ -132,8 +132,8 @@ def _load_game(spec: str) -> type[Game]:
         game = getattr(importlib.import_module(module_name), name, None)
     except ModuleNotFoundError as error:
         raise ValueError(f"cannot load {place} from {Path.cwd()}: {error}") from None
-    if not (isinstance(game, type) and issubclass(game, Game)):
-        raise ValueError(f"{place} has no subclass of game_net.Game called {name}")
+    if not (isinstance(game, type) and issubclass(game, BaseGame)):
+        raise ValueError(f"{place} has no subclass of game_net.Game or RollbackGame called {name}")
     try:
         rules_of(game)
     except TypeError as error:

@@ -9,7 +9,7 @@ from ssl import SSLContext
 from typing import Self
 
 from game_net.clock.steady import SteadyClock
-from game_net.game.game import Game
+from game_net.game.game import BaseGame
 from game_net.server.hub import Hub
 from game_net.server.limits import Limits
 from game_net.server.policy import Authenticate, Policy
@@ -36,7 +36,7 @@ class Server:
         port: int = 0,
         now: Callable[[], float] | None = None,
         *,
-        game: type[Game] | None = None,
+        game: type[BaseGame] | None = None,
         token: str | None = None,
         authenticate: Authenticate | None = None,
         ssl: SSLContext | None = None,

@@ -11,7 +11,7 @@ from game_net.client.urls import normalise_url, without_query
 from game_net.clock.local import LocalClock
 from game_net.clock.steady import Clock
 from game_net.errors import SessionError
-from game_net.game.game import Game, PlayerInput, PlayerState, Scene
+from game_net.game.game import BaseGame, PlayerInput, PlayerState, Scene
 from game_net.transport.background import give_way_to_services
 from game_net.transport.driver import ThreadDriver
 
@@ -32,7 +32,7 @@ class Session(SessionCore[PlayerState, PlayerInput]):
         clock: Clock | None = None,
         *,
         name: str = "",
-        game: type[Game[PlayerState, PlayerInput]] | None = None,
+        game: type[BaseGame[PlayerState, PlayerInput]] | None = None,
         token: str | None = None,
         ssl: SSLContext | None = None,
         clock_only: bool = False,

@@ -65,7 +65,10 @@ def test_probe_through_lag_prints_one_object_named_as_clocksync_is():
         (["probe", "127.0.0.1:{port}", "--timeout", "1", "--json"], "127.0.0.1"),
         (["probe", "ftp://host"], "must start with ws://"),
         (["serve", "nothing:Here"], "cannot load nothing"),
-        (["serve", "tests/games.py:Runner"], "no subclass of game_net.Game called Runner"),
+        (
+            ["serve", "tests/games.py:Runner"],
+            "no subclass of game_net.Game or RollbackGame called Runner",
+        ),
         (["serve", "--cert", "missing.pem"], "missing.pem"),
         (["serve", "--token", ""], "the token is empty"),
         (["lag", "localhost"], "--link"),

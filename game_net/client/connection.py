@@ -29,6 +29,7 @@ from game_net.protocol.messages import (
     Hello,
     Join,
     Leave,
+    Move,
     Part,
     Ping,
     Pong,
@@ -210,7 +211,7 @@ class Connection:
     def _handle(self, payload: bytes, at_ms: float) -> None:
         message, incoming = decode_from_server(payload), self._membership.incoming
         match message:
-            case Snapshot():
+            case Snapshot() | Move():
                 self.inbox.put_from_server(message, at_ms, weight(payload))
             case Pong():
                 self.time.answered(message, at_ms)

@@ -19,14 +19,17 @@ from game_net.client.events import (
     SessionLost,
     Synced,
 )
+from game_net.client.game_replica import GameReplica
 from game_net.client.inbox import Arrival
 from game_net.client.replica import Replica
+from game_net.client.rollback_replica import RollbackReplica
 from game_net.client.roster import Roster
 from game_net.client.timers import Timer, Timers
 from game_net.clock.steady import Clock
 from game_net.clock.sync import ClockSync
 from game_net.errors import NotSyncedError, ProtocolError
-from game_net.game.game import Game, PlayerInput, PlayerState, Scene
+from game_net.game.game import BaseGame, PlayerInput, PlayerState, Scene
+from game_net.game.rollback import RollbackGame
 from game_net.game.rules import rules_of
 from game_net.protocol import messages
 from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS
@@ -44,7 +47,7 @@ class SessionDriver(Driver, Protocol):
 
 
 def make_hello(
-    name: str, token: str | None, game: type[Game] | None, clock_only: bool = False
+    name: str, token: str | None, game: type[BaseGame] | None, clock_only: bool = False
 ) -> messages.Hello:
     if not isinstance(name, str) or len(name) > NAME_CHARS:
         raise ValueError(f"a name is text of at most {NAME_CHARS} characters")
@@ -55,6 +58,11 @@ def make_hello(
     )
 
 
+def _replica_of(game: type[BaseGame], clock: Clock) -> Replica:
+    kind = RollbackReplica if issubclass(game, RollbackGame) else GameReplica
+    return kind(rules_of(game), clock.now)
+
+
 class SessionCore(Generic[PlayerState, PlayerInput]):
     """What a game sees changes only inside `update()`, in step with the events that it returns."""
 
@@ -63,12 +71,12 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
         driver: SessionDriver,
         clock: Clock,
         hello: messages.Hello,
-        game: type[Game[PlayerState, PlayerInput]] | None,
+        game: type[BaseGame[PlayerState, PlayerInput]] | None,
         rng: Random,
     ) -> None:
         self.clock = clock
         self.sync = ClockSync(clock.now)
-        self.replica = Replica(rules_of(game)) if game else None
+        self.replica = _replica_of(game, clock) if game else None
         self._driver = driver
         self._connection = Connection(driver, hello, self.sync, rng)
         self._codec = rules_of(game).codec if game else None
@@ -213,7 +221,7 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
                 gc.enable()
 
     def _play(self, replica: Replica, input: PlayerInput, server_ms: float) -> Scene[PlayerState]:
-        scene = replica.play(input, self._roster.own_id, server_ms, self.clock.now())
+        scene = replica.play(input, self._roster.own_id, server_ms)
         if inputs := replica.take_unsent_inputs():
             self._driver.alone(self._connection.post_inputs, inputs, self._welcome)
         names = self._roster.names
@@ -255,8 +263,10 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
     def _apply(self, item: object, arrived_ms: float) -> None:
         match item:
             case messages.Snapshot() if self.replica:
-                self.replica.take(item, arrived_ms)
+                self.replica.take(item, arrived_ms, self._roster.own_id or 0)
                 self._connection.snapshot_seen = self.replica.usable_snapshot
+            case messages.Move() if self.replica:
+                self.replica.take_move(item)
             case messages.Relay(messages.GAME, data, server_ms) if self._codec and self.replica:
                 self.replica.expect_event(server_ms)
                 self._events.append(GameEvent(self._codec.unpack(data), server_ms))

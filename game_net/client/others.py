@@ -24,7 +24,7 @@ class Others:
             AdaptiveDelay(),
         )
         self._events: deque[tuple[float, float]] = deque()  # when each is due, and its own time
-        self._last_due_event_ms = -math.inf
+        self._last_due_event_ms = self._earliest_ms = -math.inf
 
     @property
     def delay_ms(self) -> float:
@@ -42,12 +42,18 @@ class Others:
         """A game that shows it `delay_ms` later must find by then whatever it names."""
         self._events.append((stamp_ms + self.delay_ms - DUE_MARGIN_MS, stamp_ms - ROUNDING_MS))
 
+    def skip_to(self, stamp_ms: float) -> None:
+        """Show nothing older from now on. The picture holds there until the delay catches up."""
+        self._earliest_ms = stamp_ms
+
     def paint(self, now_ms: float) -> tuple[dict[Any, Any], float]:
         """The entities, and the moment that they show."""
         self._delay.advance_to(now_ms)
         self._note_due_events(now_ms)
         # The delay may have grown since the game asked for it.
-        at_ms = max(now_ms - self.delay_ms, self._last_due_event_ms - DUE_MARGIN_MS)
+        at_ms = max(
+            now_ms - self.delay_ms, self._last_due_event_ms - DUE_MARGIN_MS, self._earliest_ms
+        )
         return self._reel.paint(
             at_ms, self._interval_ms, switched_ms=self._last_due_event_ms
         ), at_ms

@@ -1,80 +1,105 @@
-"""The local player, stepped at once and corrected by the server."""
+"""The local player of a `Game`, stepped at once and corrected by the server."""
 
-from collections import deque
+import math
 from typing import Any
 
-from msgspec import Raw
-
+from game_net.client.input_sender import InputSender
+from game_net.game.around import Surroundings, World
 from game_net.game.rules import Rules, Values
-from game_net.protocol.messages import Inputs, Snapshot
-from game_net.replication.input_queue import Shown
-from game_net.replication.taps import Taps
-from game_net.smoothing.fixed_step import tick_at
-from game_net.smoothing.reconciler import Reconciler
+from game_net.protocol.messages import Snapshot
+from game_net.replication.changes import NOTHING
+from game_net.replication.views import scene_from
+from game_net.smoothing.reconciler import LAST_BITS, Reconciler
 from game_net.state.copying import copy_state
+from game_net.state.pictures.columns import Column
+from game_net.state.pictures.painter import paint
+from game_net.state.positions import place_of
 
-HELD_MS = 250.0  # after a longer freeze we do not know what was held, so the rest is neutral
+
+class Steps:
+    """Runs the game's `step` on a client, and keeps what came of its fourth argument."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.player = 0
+        self.spawned: dict[int, dict[str, Any]] = {}
+        """By tick, for the steps that the server has yet to confirm."""
+        self._rules = rules
+        self._picture: Column = NOTHING
+        self._world: World | None = None  # painted only if a step looks at it
+
+    def run(self, state: Any, move: tuple[int, Values], dt_s: float) -> Any:
+        tick, values = move
+        around = Surroundings(self.player, tick, self._get_world)
+        result = self._rules.step_in(around)(state, self._rules.input_from(values), dt_s)
+        self.spawned.pop(tick, None)  # from a preview, or from before a correction
+        if around.spawned:
+            self.spawned[tick] = around.spawned
+        return result
+
+    def see(self, picture: Column) -> bool:
+        """Take the newest world. Returns whether steps have been run on one that differs."""
+        if picture is self._picture:
+            return False
+        was_used, self._picture, self._world = self._world is not None, picture, None
+        return was_used
+
+    def _get_world(self) -> World:
+        if self._world is None:
+            _, self._world = scene_from(paint(self._picture))
+        return self._world
 
 
 class Prediction:
-    def __init__(self, rules: Rules) -> None:
-        self.unsent: list[Inputs] = []
-        self._rules, self._taps = rules, Taps(rules.neutral, rules.deltas)
+    def __init__(self, rules: Rules, inputs: InputSender) -> None:
+        self.steps = Steps(rules)
+        self.acked_tick = 0
+        self._rules, self._inputs = rules, inputs
         self._me: Reconciler[Any] | None = None
-        self._base_tick = self._tick = 0  # where the reconciler began, and our last input
-        self._life = 0
-        self._shown = Shown()
-        self._unconfirmed: deque[tuple[int, Inputs]] = deque()  # each with its last tick
+        self._base_tick = 0  # where the reconciler began
 
-    def confirm(self, state: Any, snapshot: Snapshot) -> int:
-        """Take the server's word. Returns how many corrections that meant: 0 or 1."""
-        rules, me, acked = self._rules, self._me, snapshot.acked_tick
-        has_respawned, self._life = snapshot.life != self._life, snapshot.life
-        while self._unconfirmed and self._unconfirmed[0][0] <= acked:
-            self._unconfirmed.popleft()
+    def confirm(self, state: Any, player: int, snapshot: Snapshot, world: Column) -> float | None:
+        """Take the server's word. Returns how far that moved the player, if it did."""
+        rules, me, inputs, acked = self._rules, self._me, self._inputs, snapshot.acked_tick
+        self.acked_tick, self.steps.player, is_stale = acked, player, self.steps.see(world)
         if state is None:
             self._me = None
-        elif me is None or acked > self._tick:
-            step, blend = rules.game.step, rules.game.blend
+        elif me is None or acked > inputs.tick:
+            step, blend = self.steps.run, rules.game.blend
             self._me = Reconciler(step, state, None, rules.step_ms, tolerance=0, blend=blend)
-            self._base_tick = self._tick = max(acked, self._tick)
+            self._base_tick = inputs.tick = max(acked, inputs.tick)
         else:
-            before = me.corrections
-            me.reconcile(state, snapshot.tick * rules.step_ms, acked - self._base_tick)
-            if not has_respawned:
-                return me.corrections - before
-            me.snap()
-        return 0
+            before, corrections = me.state, me.corrections
+            stamp_ms = snapshot.tick * rules.step_ms
+            me.reconcile(state, stamp_ms, acked - self._base_tick, replay=is_stale)
+            if me.corrections > corrections:
+                return _distance_felt(before, me.state)
+        return None
 
-    def send_again(self) -> None:
-        self.unsent = [inputs for _, inputs in self._unconfirmed]
+    def snap(self) -> None:
+        if self._me:
+            self._me.snap()
 
     def step_to(self, tick: int, values: Values, local_ms: float) -> None:
-        if self._me is None:
-            return
-        rules, owed = self._rules, max(0, tick - self._tick)
-        made = self._taps.spread(values, min(owed, max(1, tick_at(HELD_MS, rules.step_ms))))
-        first_tick = tick - len(made) + 1
-        for count, packed in rules.input_batches(made):
-            self.unsent.append(Inputs(first_tick, Raw(packed), *self._shown))
-            first_tick += count
-            self._unconfirmed.append((first_tick - 1, self.unsent[-1]))
-        for step in [rules.neutral] * (owed - len(made)) + made:  # the server fills the gap alike
-            self._me.predict(rules.input_from(step), local_ms)
-            self._tick += 1
+        if self._me:
+            first_tick = self._inputs.tick + 1
+            for move in enumerate(self._inputs.make_up_to(tick, values), first_tick):
+                self._me.predict(move, local_ms)
 
     def drawn(self, values: Values, fraction: float, local_ms: float) -> Any:
         """A new state for this frame, or None for a spectator."""
         if self._me is None:
             return None
-        me = self._me.smoothed(
-            local_ms, self._rules.input_from(self._taps.preview(values)), fraction
-        )
+        coming = self._inputs.tick + 1, self._inputs.taps.preview(values)
+        me = self._me.smoothed(local_ms, coming, fraction)
         return copy_state(me) if me is self._me.state else me
-
-    def note_shown(self, shown: Shown) -> None:
-        if not self._taps.waiting:  # a shot is judged by the frame that prompted it
-            self._shown = shown
 
     def at(self, tick: int) -> Any:
         return self._me.predicted(tick - self._base_tick) if self._me else None
+
+
+def _distance_felt(before: Any, after: Any) -> float | None:
+    """A new score is no jump. But where we cannot find a position, any change may be one."""
+    start, end = place_of(before), place_of(after)
+    if start is None or end is None:
+        return 0.0
+    return distance if (distance := math.dist(start, end)) > LAST_BITS else None

@@ -1,23 +1,19 @@
-"""A client's copy of the authoritative game: its own player predicted, the rest interpolated."""
+"""A client's copy of the server's game, as far as that is the same for both kinds."""
 
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Raw
 
-from game_net.client.ahead import Ahead
 from game_net.client.game_clock import GameClock
-from game_net.client.others import Others
-from game_net.client.prediction import Prediction
+from game_net.client.input_sender import InputSender
 from game_net.game.game import Scene
-from game_net.game.rules import Rules
-from game_net.protocol.messages import Inputs, Snapshot
+from game_net.game.rules import Rules, Values
+from game_net.protocol.messages import Inputs, Move, Snapshot
 from game_net.replication.baselines import Received
-from game_net.replication.input_queue import Shown
-from game_net.replication.views import View, ViewChanges, own_state_in, scene_from
+from game_net.replication.views import View, ViewChanges
 from game_net.smoothing.fixed_step import tick_at
-from game_net.state.copying import copy_state
 from game_net.state.msgpack import encode
-from game_net.state.pictures.painter import paint
 
 BLIND_MS = 3000.0  # with no word for this long, predicting on would only mean a bigger snap back
 _NO_INPUTS = Raw(encode([]))
@@ -29,104 +25,87 @@ class Replica:
     Its methods are the session's to call.
     """
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, local_now: Callable[[], float]) -> None:
         self.predict = self.interpolate = True
         self.corrections = 0
-        """How often the server has disagreed with our prediction."""
-        self._rules = rules
+        """How often something on the screen has turned out to be in the wrong place."""
+        self.correction_distance = 0.0
+        """How far out it was, the last time."""
+        self._rules, self._local_now = rules, local_now
         self.reset()
 
     @property
     def delay_ms(self) -> float:
         """How far in the past other players are drawn."""
-        return self._others.delay_ms
+        return 0.0
+
+    @property
+    def confirmed(self) -> Any:
+        """Our own state as the server last reported it."""
+        raise NotImplementedError
 
     @property
     def usable_snapshot(self) -> int:
         return self._received.usable
 
     def reset(self) -> None:
-        rules = self._rules
-        self.confirmed: Any = None
-        """Our own state as the server last reported it."""
-        self._received = Received(ViewChanges(rules))
+        self._received, self._inputs = Received(ViewChanges(self._rules)), InputSender(self._rules)
+        self._clock = GameClock(self._rules.step_ms)
         self._newest: Snapshot | None = None
         self._reported = (0, 0)
-        self._clock, self._others, self._me = (
-            GameClock(rules.step_ms),
-            Others(rules),
-            Prediction(rules),
-        )
-        self._ahead = Ahead(rules, self._me) if rules.game.ahead else None
+        self._is_playing = False
 
     def resumed(self) -> None:
-        self._me.send_again()
+        self._inputs.send_again()
 
     def clock_jumped(self) -> None:
         if self._newest:
             self._clock.follow(self._newest, after_jump=True)
 
     def expect_event(self, server_ms: float) -> None:
-        if self._newest:
-            self._others.expect_event(server_ms - self._clock.epoch_ms)
+        """A `GameEvent` with this time has come."""
 
-    def take(self, arrived: Snapshot, arrived_ms: float) -> None:
+    def take_move(self, move: Move) -> None:
+        """Another player's input has changed."""
+
+    def take(self, arrived: Snapshot, arrived_ms: float, player: int) -> None:
         for snapshot, view in self._received.take(arrived):
-            is_newest = self._newest is None or snapshot.tick > self._newest.tick
-            if is_newest:
+            if self._newest is None or snapshot.tick > self._newest.tick:
                 self._newest = snapshot
                 self._clock.follow(snapshot)
-            stamp_ms = snapshot.tick * self._rules.step_ms
-            self._others.add(stamp_ms, view.world, arrived_ms - self._clock.epoch_ms)
-            if is_newest:
-                self._restart_from(snapshot, view)
+                self._inputs.confirm(snapshot.acked_tick)
+            self._take_view(snapshot, view, arrived_ms - self._clock.epoch_ms, player)
 
-    def play(self, input: Any, player: int | None, server_ms: float, local_ms: float) -> Scene[Any]:
+    def play(self, input: Any, player: int | None, server_ms: float) -> Scene:
         values = self._rules.values_of(input)
         if self._newest is None or player is None:
             return Scene()
-        now_ms = server_ms - self._clock.epoch_ms
-        tick, fraction = self._present(now_ms, self._newest)
-
-        self._me.step_to(tick, values, local_ms)
-        me = (
-            self._me.drawn(values, fraction, local_ms)
-            if self.predict
-            else copy_state(self.confirmed)
-        )
-
-        entities, shown_ms = (
-            self._others.paint(now_ms) if self.interpolate else self._others.paint_newest()
-        )
-        self._me.note_shown(Shown(shown_ms, self._newest.tick))
-        lives, world = scene_from(entities)
-        players = {other: state for (other, _), state in lives.items()}
-        if me is not None:
-            players[player] = me
-        if self._ahead and self.predict:
-            self._ahead.replace_in(world, tick, fraction)
-        return Scene(me, players, world)
+        return self._frame(values, player, server_ms - self._clock.epoch_ms, self._newest)
 
     def take_unsent_inputs(self) -> list[bytes]:
         """They also say which snapshots have come, so a spectator sends empty ones."""
-        unsent, self._me.unsent = self._me.unsent, []
+        unsent, self._inputs.unsent = self._inputs.unsent, []
         report = self._received.usable, self._received.stranded
-        if not unsent and report != self._reported and (self.confirmed is None or report[1]):
+        if not unsent and report != self._reported and (report[1] or not self._is_playing):
             unsent = [Inputs(0, _NO_INPUTS, 0.0, 0)]
         for inputs in unsent:
             inputs.usable_snapshot, inputs.stranded_snapshot = self._reported = report
         return list(map(encode, unsent))
 
-    def _restart_from(self, snapshot: Snapshot, view: View) -> None:
-        self.confirmed = own_state_in(view)
-        if self._ahead:
-            self._ahead.restart(scene_from(paint(view.world))[1], snapshot.tick)
-        self.corrections += self._me.confirm(self.confirmed, snapshot)
+    def _take_view(self, snapshot: Snapshot, view: View, arrived_ms: float, player: int) -> None:
+        """Times are the game's, here and in `_frame`."""
+        raise NotImplementedError
 
-    def _present(self, now_ms: float, newest: Snapshot) -> tuple[int, float]:
+    def _frame(self, values: Values, player: int, now_ms: float, newest: Snapshot) -> Scene:
+        raise NotImplementedError
+
+    def _present(self, now_ms: float, last_known: int) -> tuple[int, float]:
         """The tick to predict up to, and how far the frame is into the next."""
         step_ms = self._rules.step_ms
-        tick, blind_tick = tick_at(now_ms, step_ms), newest.acked_tick + tick_at(BLIND_MS, step_ms)
+        tick, blind_tick = tick_at(now_ms, step_ms), last_known + tick_at(BLIND_MS, step_ms)
         if tick >= blind_tick:
             return blind_tick, 0.0
         return tick, min(1.0, max(0.0, now_ms / step_ms - tick))
+
+    def _note_correction(self, distance: float) -> None:
+        self.corrections, self.correction_distance = self.corrections + 1, distance

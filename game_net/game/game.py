@@ -1,8 +1,8 @@
-"""The class that an authoritative game extends."""
+"""What the two kinds of game share, and the kind in which a client predicts its own player."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import count
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol
 
 from msgspec import Meta
 
@@ -35,35 +35,46 @@ class Scene(Generic[PlayerState]):
     world: dict[int | str, Any] = field(default_factory=dict)
 
 
-class Referee(Protocol):
-    """What a server does for the game that it runs."""
+class Around(Protocol):
+    """The optional fourth argument of `Game.step`."""
 
+    @property
+    def world(self) -> Mapping[int | str, Any]:
+        """To read, not to change. On a client it is the newest that the server has reported."""
+
+    @property
+    def tick(self) -> int:
+        """The step being run, which is the same on both sides."""
+
+    def spawn(self, entity: Any) -> str:
+        """Add an entity to the world, and return its key. The player sees it at once."""
+
+
+class Announcer(Protocol):
     def emit(self, data: Any, to: int | None) -> None: ...
+
+
+class Referee(Announcer, Protocol):
+    """What a server does for a `Game`."""
+
     def respawned(self, player: int) -> None: ...
     def rewind(self, player: int) -> Scene: ...
 
 
-class Game(Generic[PlayerState, PlayerInput]):
-    """The rules of a game. The server makes one for each room; clients use only the static parts.
+class BaseGame(Generic[PlayerState, PlayerInput]):
+    """Extend `Game` or `RollbackGame`.
 
-    Give `Input`, `states`, `join` and `step`. The other hooks are optional, and so is an
-    `__init__` with no arguments that fills `world`. `Game[Player, Keys]` tells a type checker what
-    a session takes and what its scenes hold.
+    As in `Game[Player, Keys]`, either can tell a type checker what a session takes and what its
+    scenes hold. Either may have an `__init__` with no arguments that fills `world`.
     """
 
     Input: ClassVar[type]
     """A dataclass or Struct. Its defaults mean that nothing is pressed."""
     states: ClassVar[tuple[type, ...]] = ()
     """The classes of players, entities and events. Those in their annotations are found."""
-    ahead: ClassVar[tuple[type, ...]] = ()
-    """Entity classes that clients `advance` to the present, not interpolate in the past."""
     blend: ClassVar[Blend] = Blend()
     step_hz: ClassVar[float] = 60
     snapshot_hz: ClassVar[float] = 30
-    precision: ClassVar[float | None] = None
-    """Floats are sent rounded to this. By default they are exact, or nearly so while they move."""
-    sight: float | None = None
-    """Players are told only of what is this near them."""
 
     players: dict[int, PlayerState]
     """Each player's state, by id."""
@@ -72,26 +83,55 @@ class Game(Generic[PlayerState, PlayerInput]):
     """Everything else that clients see."""
     room: str
     tick: int
-    """The step being run: the input's in `act`, the world's elsewhere."""
+    """The step being run."""
     now_ms: float
     """The server time of `tick`."""
-    _referee: Referee
-    _keys: "count[int]"
+    _referee: Announcer
+    _last_key: int
 
-    @classmethod
-    def open(cls, referee: Referee, room: str, now_ms: float) -> Self:
-        """Set up before `__init__`, so that a game need not call `super().__init__()`."""
-        game = cls.__new__(cls)
-        game.players, game.names, game.world = {}, {}, {}
-        game.room, game.tick, game.now_ms = room, 0, now_ms
-        game._referee, game._keys = referee, count(1)
-        return game
+    def join(self, player: int, /) -> PlayerState | None:
+        """On the server: return a new player's state, or None for a spectator."""
+        raise NotImplementedError
+
+    def leave(self, player: int, /) -> None:
+        """On the server: a player has gone for good. Their state is still in `players`."""
+
+    def add(self, entity: Any) -> int:
+        """Put an entity in `world` under a new key."""
+        self._last_key += 1
+        while self._last_key in self.world:
+            self._last_key += 1
+        self.world[self._last_key] = entity
+        return self._last_key
+
+    def emit(self, data: Any, to: int | None = None) -> None:
+        """Send everyone, or one player, a `GameEvent`. It arrives exactly once."""
+        self._referee.emit(data, to)
+
+
+class Game(BaseGame[PlayerState, PlayerInput]):
+    """A game in which each client predicts its own player, and sees the rest a little in the past.
+
+    Give `Input`, `states`, `join` and `step`. The server makes one for each room; clients use only
+    the static parts.
+    """
+
+    ahead: ClassVar[tuple[type, ...]] = ()
+    """Entity classes that clients `advance` to the present, not interpolate in the past."""
+    precision: ClassVar[float | None] = None
+    """Floats are sent rounded to this. By default they are exact, or nearly so while they move."""
+    sight: float | None = None
+    """Players are told only of what is this near them."""
+    _referee: Referee
 
     # Hooks that both sides run. They may depend on nothing but their arguments and constants.
 
     @staticmethod
-    def step(state: Any, input: Any, dt: float, /) -> Any:
-        """Move one player by one input, in place or by returning the new state."""
+    def step(*arguments: Any, **keywords: Any) -> Any:
+        """`step(state, input, dt)` or `step(state, input, dt, around)`.
+
+        Move one player by one input, in place or by returning the new state.
+        """
         raise NotImplementedError
 
     @staticmethod
@@ -104,15 +144,11 @@ class Game(Generic[PlayerState, PlayerInput]):
 
     # Hooks that only the server runs.
 
-    def join(self, player: int, /) -> PlayerState | None:
-        """Return a new player's state, or None for a spectator."""
-        raise NotImplementedError
-
-    def leave(self, player: int, /) -> None:
-        """A player has gone for good. Their state, if they had one, is still in `players`."""
-
     def act(self, player: int, input: PlayerInput, /) -> None:
-        """What an input does to the world. It runs once, after the player's `step`."""
+        """What an input does to the world. It runs once, after the player's `step`.
+
+        In here, `tick` is the input's own, which is a little behind the world's.
+        """
 
     def update(self, dt: float, /) -> None:
         """One step of the world."""
@@ -123,16 +159,6 @@ class Game(Generic[PlayerState, PlayerInput]):
 
     # What those hooks can call.
 
-    def add(self, entity: Any) -> int:
-        """Put an entity in `world` under a new key."""
-        key = next(key for key in self._keys if key not in self.world)
-        self.world[key] = entity
-        return key
-
-    def emit(self, data: Any, to: int | None = None) -> None:
-        """Send everyone, or one player, a `GameEvent`. It arrives exactly once."""
-        self._referee.emit(data, to)
-
     def respawn(self, player: int, state: PlayerState) -> None:
         """Start a new life: everyone sees a jump, and shots at the old life miss."""
         self.players[player] = state
@@ -141,3 +167,22 @@ class Game(Generic[PlayerState, PlayerInput]):
     def rewind(self, player: int) -> Scene[PlayerState]:
         """In `act`: the scene that was on this player's screen when they made the input."""
         return self._referee.rewind(player)
+
+
+AnyGame = TypeVar("AnyGame", bound=BaseGame)
+
+
+def blank_game(cls: type[AnyGame], referee: Announcer, room: str, now_ms: float) -> AnyGame:
+    """Set up before `__init__`, so that a game need not call `super().__init__()`."""
+    game = cls.__new__(cls)
+    game.players, game.names, game.world = {}, {}, {}
+    game.room, game.tick, game.now_ms = room, 0, now_ms
+    game._referee, game._last_key = referee, 0
+    return game
+
+
+def initialise(game: BaseGame) -> None:
+    game.__init__()  # type: ignore[misc]
+    for name in ("players", "names", "world"):
+        if not isinstance(getattr(game, name), dict):
+            raise TypeError(f"self.{name} is game_net's own dict: give yours another name")

@@ -9,21 +9,21 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from game_net.game.game import Game
+from game_net.game.game import BaseGame
 from game_net.state.shapes import SCALARS, SHAPES, Kind, declared_fields, hints_of
 
 FORMAT = 2  # of inputs and snapshots
 NAME_CHARS = 18  # a refusal quotes two identities, and has to fit in a close frame
 
 
-def identity_of(game: type[Game], classes: Iterable[type]) -> str:
+def identity_of(game: type[BaseGame], classes: Iterable[type]) -> str:
     # A subclass that only carries settings, or hooks that clients never run, is the same game.
     author = next(cls for cls in game.__mro__ if {"step", "advance"} & vars(cls).keys())
     idle = game.Input()
     outline = (
         FORMAT,
         1000 / game.step_hz,
-        game.precision,
+        [getattr(game, setting, None) for setting in ("precision", "input_delay")],
         [(name, _constant(getattr(idle, name))) for name in declared_fields(game.Input)],
         sorted({_class_outline(cls) for cls in classes}),
     )

@@ -12,9 +12,11 @@ import msgspec.inspect
 from msgspec import Raw
 
 from game_net.errors import ProtocolError
-from game_net.game.game import Delta, Game
+from game_net.game.checks import check_game, takes_around
+from game_net.game.game import Around, BaseGame, Delta, Game
 from game_net.game.identity import identity_of
 from game_net.protocol.limits import INPUT_BYTES_PER_S, INPUTS_BYTES
+from game_net.smoothing.effects import Step
 from game_net.state.encoding import Codec
 from game_net.state.msgpack import decode_with
 from game_net.state.shapes import SHAPES, Kind, declared_fields, hints_of
@@ -26,13 +28,14 @@ LARGEST_INPUT = 1e15  # squaring a larger number a few times would overflow
 
 
 class Rules:
-    def __init__(self, game: type[Game]) -> None:
-        _check(game)
+    def __init__(self, game: type[BaseGame]) -> None:
+        check_game(game)
         self.game = game
         self.step_ms, self.dt_s = 1000 / game.step_hz, 1 / game.step_hz
         self.interval_ms = self.step_ms * math.ceil(game.step_hz / game.snapshot_hz - 1e-9)
         """The longest time between two snapshots."""
-        classes = _with_annotated([*game.states, *game.ahead])
+        classes = _with_annotated([*game.states, *(game.ahead if issubclass(game, Game) else ())])
+        self._takes_around = issubclass(game, Game) and takes_around(game.step)
         self.codec = Codec(classes)
 
         self._input_names = tuple(declared_fields(game.Input))
@@ -52,6 +55,18 @@ class Rules:
         if any(self.neutral[index] != 0 for index in self.deltas):
             raise TypeError(f"a Delta in {game.__name__}.Input needs a default of 0")
         self.identity = identity_of(game, [*classes, *_with_annotated([game.Input])])
+
+    def step_in(self, around: Around) -> Step[Any]:
+        """A `Game`'s step, as a function of three arguments."""
+        step = self.game.step  # type: ignore[attr-defined]
+        return (lambda *three: step(*three, around)) if self._takes_around else step
+
+    def explain_state(self, state: dict[str, Any]) -> Exception | None:
+        """An error that names the attribute of a `RollbackGame` which cannot be sent."""
+        errors = (self.codec.explain(value, f"self.{name}") for name, value in state.items())
+        if error := next(filter(None, errors), None):
+            error.add_note("Keep what each machine makes for itself in self.scratch.")
+        return error
 
     def values_of(self, input: Any) -> Values:
         """An input as the server will read it, so that both sides step with the same values."""
@@ -99,47 +114,13 @@ class Rules:
         raise ProtocolError("an input holds NaN, infinity or a huge number")
 
 
-_known: dict[type[Game], Rules] = {}
+_known: dict[type[BaseGame], Rules] = {}
 
 
-def rules_of(game: type[Game]) -> Rules:
+def rules_of(game: type[BaseGame]) -> Rules:
     if game not in _known:
         _known[game] = Rules(game)
     return _known[game]
-
-
-def _check(game: type[Game]) -> None:
-    if not (isinstance(game, type) and issubclass(game, Game)):
-        raise TypeError(f"game must be a subclass of game_net.Game, not {game!r}")
-    name = game.__name__
-    if not declared_fields(getattr(game, "Input", object)):
-        raise TypeError(
-            f"{name}.Input must be a dataclass or Struct with typed fields, as in dx: int = 0"
-        )
-    try:
-        game.Input()
-    except TypeError:
-        raise TypeError(f"every field of {name}.Input needs a default: its idle value") from None
-    if not isinstance(game.states, tuple | list) or not isinstance(game.ahead, tuple | list):
-        raise TypeError(f"{name}.states and .ahead must be tuples of classes, as in (Ship,)")
-    for hook in ("join", "step", *(["advance"] if game.ahead else [])):
-        if getattr(game, hook) is getattr(Game, hook):
-            raise TypeError(f"{name} must define {hook}()")
-    for hook in ("step", "advance"):
-        try:
-            inspect.signature(getattr(game, hook)).bind(None, None, None)
-        except TypeError:
-            raise TypeError(
-                f"{name}.{hook} takes three arguments and no self, because clients run it too: "
-                "make it a @staticmethod"
-            ) from None
-    if not 0 < game.step_hz <= 240:
-        raise ValueError(f"{name} needs a step_hz up to 240")
-    for setting in ("snapshot_hz", "precision", "sight"):
-        value = getattr(game, setting)
-        is_unset = value is None and getattr(Game, setting) is None
-        if not (is_unset or (isinstance(value, int | float) and 0 < value < math.inf)):
-            raise ValueError(f"{name}.{setting} must be a number above 0, not {value!r}")
 
 
 def _with_annotated(classes: Iterable[Any]) -> list[type]:

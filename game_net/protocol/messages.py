@@ -110,7 +110,7 @@ class Snapshot(_Message, tag=10):
     baseline_age: Count
     world: Raw
     own: Raw
-    aliases: Raw
+    notes: Raw
 
 
 class Part(_Message, tag=11):
@@ -118,8 +118,14 @@ class Part(_Message, tag=11):
     last: bool
 
 
+class Move(_Message, tag=12):
+    player: Count
+    tick: Count
+    inputs: Raw
+
+
 FromClient = Hello | Ping | Ack | Send | Inputs | Part
-FromServer = Welcome | Pong | Ack | Relay | Join | Leave | Snapshot | Part
+FromServer = Welcome | Pong | Ack | Relay | Join | Leave | Snapshot | Part | Move
 
 _from_client: msgspec.msgpack.Decoder[FromClient] = msgspec.msgpack.Decoder(FromClient)
 _from_server: msgspec.msgpack.Decoder[FromServer] = msgspec.msgpack.Decoder(FromServer)

@@ -79,5 +79,5 @@ class Received:
         return View(
             self._changes.world.applied(base.world, snapshot.world),
             self._changes.own.applied(base.own, snapshot.own),
-            self._changes.own.applied(base.aliases, snapshot.aliases),
+            self._changes.own.applied(base.notes, snapshot.notes),
         )

@@ -24,6 +24,7 @@ class Taps:
 
     def preview(self, given: Values) -> Values:
         """The input of the step to come, as far as it is known."""
+        given = self._with_missed(given) if self.waiting else given
         return _with(given, self._sums) if self._sums else given
 
     def spread(self, given: Values, steps: int) -> list[Values]:
@@ -45,16 +46,17 @@ class Taps:
         self._sums = {i: n - shares[i] if steps > 1 else 0 for i, n in self._sums.items()}
         return shares
 
+    def _with_missed(self, given: Values) -> Values:
+        trios = zip(given, self._missed, self._neutral, strict=True)
+        return tuple(missed if now == rest else now for now, missed, rest in trios)
+
     def _spread_presses(self, given: Values, steps: int) -> list[Values]:
         neutral = self._neutral
         before, self._last_frame = self._last_frame, given
         if given == before == self._last_step and not self.waiting:
             return [given] * steps
 
-        kept = tuple(
-            missed if now == rest else now
-            for now, missed, rest in zip(given, self._missed, neutral, strict=True)
-        )
+        kept = self._with_missed(given)
         if steps == 0:
             self._missed = tuple(
                 value if was == rest or missed != rest else rest

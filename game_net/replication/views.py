@@ -9,7 +9,7 @@ from game_net.game.rules import Rules
 from game_net.replication.changes import NOTHING, Changes
 from game_net.replication.sight import Sight
 from game_net.smoothing.reel import Reel
-from game_net.state.paths import find_aliases, link_aliases
+from game_net.state.paths import Aliases, find_aliases
 from game_net.state.pictures.columns import Collections, Column
 from game_net.state.pictures.leaf_scan import Rounding
 from game_net.state.pictures.painter import paint
@@ -28,8 +28,8 @@ class View(NamedTuple):
     world: Column = NOTHING
     own: Column = NOTHING
     """The player's own state, exactly."""
-    aliases: Column = NOTHING
-    """The places in that state which hold one and the same object."""
+    notes: Column = NOTHING
+    """The places in that state which hold one and the same object, and the lags of its spawns."""
 
 
 class Sighting(NamedTuple):
@@ -50,7 +50,14 @@ class ViewChanges:
 
 
 def world_rounding(rules: Rules) -> Rounding | float:
-    return rules.game.precision or Rounding.WHILE_MOVING
+    """A world that is run again has to be exact."""
+    if issubclass(rules.game, Game):
+        return rules.game.precision or Rounding.WHILE_MOVING
+    return Rounding.NONE
+
+
+def state_scanner(rules: Rules) -> Scanner:
+    return Scanner(world_rounding(rules), rules.game.blend, rules.codec.check_class)
 
 
 def scene_from(entities: dict[Any, Any]) -> tuple[dict[PlayerKey, Any], dict[int | str, Any]]:
@@ -59,8 +66,8 @@ def scene_from(entities: dict[Any, Any]) -> tuple[dict[PlayerKey, Any], dict[int
     return {key: entities.pop(key) for key in keys}, entities
 
 
-def own_state_in(view: View) -> Any:
-    return link_aliases(paint(view.own), paint(view.aliases))
+def notes_in(view: View) -> tuple[Aliases, dict[str, int]]:
+    return paint(view.notes) or ((), {})
 
 
 def world_reel(rules: Rules) -> Reel:
@@ -71,7 +78,7 @@ class Camera:
     """Takes a match's pictures."""
 
     def __init__(self, rules: Rules) -> None:
-        self._scanner = Scanner(world_rounding(rules), rules.game.blend, rules.codec.check_class)
+        self._scanner = state_scanner(rules)
         self._picture: Any = None
         self._entities: list[Any] = []
         self._sight: Sight | None = None
@@ -101,17 +108,26 @@ class Camera:
         return Sighting(self._picture, rows and tuple(rows))
 
 
+class NoteTaker:
+    def __init__(self, rules: Rules) -> None:
+        self._scanner = Scanner(check=rules.codec.check_class)
+        self._nothing: Column | None = None  # the usual picture, while it is the latest
+
+    def picture_of(self, state: Any, spawn_lags: dict[str, int]) -> Column:
+        if (aliases := find_aliases(state)) or spawn_lags:
+            self._nothing = None
+            return self._scanner.scan((aliases, spawn_lags))
+        self._nothing = self._nothing or self._scanner.scan(None)
+        return self._nothing
+
+
 class Viewer:
-    """Makes one player's views."""
+    """Makes one player's views of a `Game`."""
 
     def __init__(self, rules: Rules) -> None:
-        self._selection = Selection()
+        self._selection, self._notes = Selection(), NoteTaker(rules)
         self._own = Scanner(check=rules.codec.check_class)
-        self._aliases = Scanner(check=rules.codec.check_class)
-        self._last_aliases: tuple[object, Column] = None, NOTHING
 
-    def view(self, state: Any, sighting: Sighting) -> View:
-        own, aliases = self._own.scan(state), find_aliases(state)
-        if aliases != self._last_aliases[0]:
-            self._last_aliases = aliases, self._aliases.scan(aliases)
-        return View(sighting.picture(self._selection), own, self._last_aliases[1])
+    def view(self, state: Any, sighting: Sighting, spawn_lags: dict[str, int]) -> View:
+        own, notes = self._own.scan(state), self._notes.picture_of(state, spawn_lags)
+        return View(sighting.picture(self._selection), own, notes)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from game_net.errors import ProtocolError
-from game_net.game.game import Game
+from game_net.game.game import BaseGame
 from game_net.game.rules import rules_of
 from game_net.protocol.text import check_token, printable
 from game_net.server.limits import Limits
@@ -20,7 +20,7 @@ Authenticate = Callable[[str | None, str, str], bool]
 
 @dataclass(frozen=True)
 class Policy:
-    game: type[Game] | None = None
+    game: type[BaseGame] | None = None
     token: str | None = field(default=None, repr=False)
     authenticate: Authenticate | None = None
     limits: Limits = field(default_factory=Limits)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import count
+from typing import Any
 
 from game_net.errors import ProtocolError
 from game_net.protocol.messages import Ack, Join, Leave, Relay, Send
@@ -21,7 +22,7 @@ class Room:
     ) -> None:
         self.name = name
         self.members: dict[int, Member] = {}
-        self.match: Match | None = None
+        self.match: Match[Any, Any] | None = None
         self._limits, self._turns, self._on_gone = limits, turns, on_gone
         self._ids = count(1)
         self._latest: dict[tuple[int, str], Parcel] = {}  # in the order sent

@@ -5,12 +5,14 @@ import secrets
 from enum import Enum, auto
 
 from game_net.errors import ProtocolError
+from game_net.game.rollback import RollbackGame
 from game_net.game.rules import rules_of
 from game_net.protocol.messages import Hello
 from game_net.protocol.text import printable
-from game_net.server.match import Match
+from game_net.server.game_match import GameMatch
 from game_net.server.member import Member, Presence
 from game_net.server.policy import Policy
+from game_net.server.rollback_match import RollbackMatch
 from game_net.server.room import Room
 from game_net.server.turns import Turns
 
@@ -78,7 +80,8 @@ class Rooms:
                 raise ProtocolError(f"the server is full: its limit is {most} rooms")
             room = self._new_room(name)
             if game := self._policy.game:
-                room.match = Match(name, room.members, rules_of(game), self.limits, self._turns)
+                kind = RollbackMatch if issubclass(game, RollbackGame) else GameMatch
+                room.match = kind(name, room.members, rules_of(game), self.limits, self._turns)
             self.by_name[name] = room
         if len(room.members) >= (most := self.limits.players):
             raise ProtocolError(f"the room is full: its limit is {most} players")

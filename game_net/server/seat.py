@@ -1,20 +1,70 @@
-"""What the server keeps for each player of a game."""
+"""What the server keeps for each player of either kind of game."""
+
+from msgspec import Raw
 
 from game_net.game.rules import Rules
-from game_net.protocol.limits import Allowance
+from game_net.protocol.limits import SERVER_FRAME_BYTES, Allowance
+from game_net.protocol.messages import Snapshot
 from game_net.replication.baselines import Sent
-from game_net.replication.input_queue import InputQueue
-from game_net.replication.rewind import Rewind
 from game_net.replication.throttle import Throttle
-from game_net.replication.views import Viewer
-from game_net.server.member import Member
+from game_net.replication.views import View, ViewChanges
+from game_net.server.member import Member, Presence
+from game_net.state.msgpack import encode
+from game_net.state.pictures.columns import Column
+
+
+class Report:
+    """One round of snapshots. Players who have seen alike share the work of writing them."""
+
+    def __init__(self, changes: ViewChanges, tick: int, server_ms: float, now_ms: float) -> None:
+        self.tick, self.now_ms = tick, now_ms
+        self._changes, self._server_ms = changes, server_ms
+        self._written: dict[tuple[Column, Column], Raw] = {}
+
+    def snapshot(self, baseline: int, base: View, view: View, acked_tick: int, life: int) -> bytes:
+        if (worlds := (base.world, view.world)) not in self._written:
+            self._written[worlds] = self._changes.world.between(*worlds)
+        payload = encode(
+            Snapshot(
+                tick=self.tick,
+                server_ms=self._server_ms,
+                acked_tick=acked_tick,
+                life=life,
+                baseline_age=baseline and self.tick - baseline,
+                world=self._written[worlds],
+                own=self._changes.own.between(base.own, view.own),
+                notes=self._changes.own.between(base.notes, view.notes),
+            )
+        )
+        if len(payload) > SERVER_FRAME_BYTES:
+            raise ValueError(
+                f"a snapshot takes {len(payload):,} bytes and the limit is {SERVER_FRAME_BYTES:,}: "
+                "load a large level from a file on each side"
+            )
+        return payload
 
 
 class Seat:
-    def __init__(self, member: Member, rules: Rules, tick: int, events: Allowance) -> None:
+    def __init__(self, member: Member, rules: Rules, events: Allowance) -> None:
         self.member, self.events = member, events
-        self.key = member.id, 0
-        """The player's id and life."""
-        self.inputs = InputQueue(tick, rules.step_ms)
-        self.viewer, self.sent, self.rewind = Viewer(rules), Sent(), Rewind(rules)
-        self.throttle = Throttle(rules.interval_ms)
+        self._interval_ms = rules.interval_ms
+        self._sent, self._throttle = Sent(), Throttle(rules.interval_ms)
+
+    @property
+    def can_take_snapshot(self) -> bool:
+        return self.member.presence is Presence.CONNECTED and self._throttle.has_room()
+
+    def connected(self) -> None:
+        self._sent.rebase()
+        self._throttle = Throttle(self._interval_ms)
+
+    def saw_snapshot(self, usable: int, stranded: int, now_ms: float) -> None:
+        self._sent.confirmed(usable, stranded)
+        self._throttle.seen(max(usable, stranded), now_ms)
+
+    def send_view(self, report: Report, view: View, acked_tick: int, life: int = 0) -> None:
+        sent = self._sent
+        payload = report.snapshot(sent.baseline, sent.baseline_view, view, acked_tick, life)
+        sent.add(report.tick, view)
+        self._throttle.sent(report.tick, len(payload), report.now_ms)
+        self.member.send_now(payload)

@@ -78,8 +78,13 @@ class Reconciler(Generic[State]):
         self._moves.append(_Move(self._seq, local_ms, input, self.state))
         return self._seq
 
-    def reconcile(self, state: State, server_ms: float, acked: int | None = None) -> None:
-        """Take the server's state at `server_ms`; `acked` is the last input that it includes."""
+    def reconcile(
+        self, state: State, server_ms: float, acked: int | None = None, *, replay: bool = False
+    ) -> None:
+        """Take the server's state at `server_ms`; `acked` is the last input that it includes.
+
+        Pass `replay` when something else that `step` reads has changed, such as the level.
+        """
         if not math.isfinite(server_ms):
             raise ValueError(f"server_ms must be a finite number, not {server_ms!r}")
         cutoff_ms = self._cutoff_ms(server_ms) if acked is None else math.inf
@@ -88,7 +93,7 @@ class Reconciler(Generic[State]):
         moves, last_seq = self._moves, math.inf if acked is None else acked
         while moves and moves[0].seq <= last_seq and moves[0].local_ms <= cutoff_ms:
             self._settled = moves.popleft().result
-        if find_difference(self._settled, state, self._tolerance or None):
+        if replay or find_difference(self._settled, state, self._tolerance or None):
             self._replay_from(copy_state(state))
 
     def smoothed(self, local_ms: float, input: Any = None, fraction: float = 0.0) -> State:

@@ -13,9 +13,14 @@ SAMPLE_EVERY, SAMPLES = 8, 32  # steps, and moves remembered
 
 class Stride:
     def __init__(self) -> None:
-        self.snap = FIRST_SNAP
+        self.length = 0.0
+        """A usual step, or 0 until something has moved."""
         self._moves: deque[float] = deque(maxlen=SAMPLES)
         self._until_sample = 1
+
+    @property
+    def snap(self) -> float:
+        return SNAP_STEPS * self.length or FIRST_SNAP
 
     def stepped(self, before: Any, after: Any) -> None:
         self._until_sample -= 1
@@ -25,4 +30,4 @@ class Stride:
             if start and end and (move := math.dist(start, end)):
                 self._moves.append(move)
                 # Most steps are no faster than this, and the rare wrap or jump does not count.
-                self.snap = SNAP_STEPS * sorted(self._moves)[(len(self._moves) - 1) * 3 // 4]
+                self.length = sorted(self._moves)[(len(self._moves) - 1) * 3 // 4]

@@ -73,6 +73,10 @@ class Codec:
         self._classes = {cls.__name__: cls for cls in classes or ()}
         self._fields = {cls: tuple(declared_fields(cls)) for cls in self._classes.values()}
 
+    @property
+    def classes(self) -> list[type]:
+        return list(self._fields)
+
     def pack(self, value: Any, name: str = "data") -> bytes:
         """`name` is what an error calls the value."""
         try:

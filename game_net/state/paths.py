@@ -9,6 +9,7 @@ from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind
 
 Path = tuple[Any, ...]
 """The field names, keys and indexes that lead to a part."""
+Aliases = tuple[tuple[Path, Path], ...]
 
 
 def parts_of(value: Any) -> list[tuple[Any, Any]]:
@@ -72,7 +73,7 @@ def has_loop(values: list[Any]) -> bool:
     return visit(values, frozenset())
 
 
-def find_aliases(state: Any) -> tuple[tuple[Path, Path], ...]:
+def find_aliases(state: Any) -> Aliases:
     """For each object that is held more than once: where it is first, and where it is again."""
     first_paths: dict[int, tuple[Path, Any]] = {}
     aliases: list[tuple[Path, Path]] = []
@@ -89,7 +90,7 @@ def find_aliases(state: Any) -> tuple[tuple[Path, Path], ...]:
     return tuple(aliases)
 
 
-def link_aliases(state: Any, aliases: tuple[tuple[Path, Path], ...]) -> Any:
+def link_aliases(state: Any, aliases: Aliases) -> Any:
     """The state, with one object again in the places where `find_aliases` found one."""
     for first, again in aliases:
         held = state

@@ -5,6 +5,8 @@ from typing import Any
 
 from game_net.state.shapes import SCALARS, SHAPES, Kind
 
+POSITION_NAMES = ("pos", "position", "rect")
+
 Point = tuple[float, float, float]
 
 

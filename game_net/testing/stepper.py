@@ -8,14 +8,16 @@ from typing import Any, TypeVar
 from game_net.client.connection import Connection, Phase
 from game_net.client.core import SessionCore, make_hello
 from game_net.client.events import Event
-from game_net.game.game import Game, Scene
+from game_net.game.game import BaseGame, Scene
 from game_net.protocol.channel import Listener
 from game_net.server.hub import Hub
 from game_net.server.limits import Limits
 from game_net.server.policy import Policy
 from game_net.server.turns import Turns
+from game_net.smoothing.effects import watcher
 from game_net.testing.links import Link, link_named
 from game_net.testing.machines import Action, Machine, Path, Socket, Universe
+from game_net.testing.outside_state import OutsideState
 
 _EPOCH_MS = 1.8e12  # like Unix time, so that a game meets numbers of a real size
 _DRIFT_PPM = 50.0
@@ -32,7 +34,7 @@ class Stepper:
 
     def __init__(
         self,
-        game: type[Game] | None = None,
+        game: type[BaseGame] | None = None,
         link: Link | str = "cable",
         *,
         seed: int = 0,
@@ -42,6 +44,7 @@ class Stepper:
         self._link, self._rng, self._universe = link_named(link), Random(seed), Universe()
         self._server = Machine(self._universe, _EPOCH_MS)
         self._hub: Hub | None = None
+        self._outside_state = OutsideState.of(game) if game else None
         self.start_server()
 
     @property
@@ -70,7 +73,11 @@ class Stepper:
         return SimulatedClient(driver, name, self._policy.game, fps)
 
     def run(self, ms: float) -> None:
-        self._universe.run_until(self.now_ms + ms)
+        token = watcher.set(self._outside_state)
+        try:
+            self._universe.run_until(self.now_ms + ms)
+        finally:
+            watcher.reset(token)
 
     def pause_server(self, ms: float) -> None:
         """As a debugger would."""
@@ -101,7 +108,9 @@ class SimulatedClient(SessionCore):
     is a game; then `on_frame()`. `input` may be a function that gives each frame's input.
     """
 
-    def __init__(self, driver: "_Driver", name: str, game: type[Game] | None, fps: float) -> None:
+    def __init__(
+        self, driver: "_Driver", name: str, game: type[BaseGame] | None, fps: float
+    ) -> None:
         super().__init__(
             driver, driver.machine, make_hello(name, None, game), game, driver.path.rng
         )

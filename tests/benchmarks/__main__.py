@@ -9,6 +9,7 @@ NAMES = [
     "server_cost",
     "worlds",
     "netcode",
+    "touching",
     "clock_accuracy",
     "clock_live",
     "hosting",

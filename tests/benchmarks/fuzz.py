@@ -9,7 +9,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["game_net"]):
-    from game_net.client.replica import Replica
+    from game_net.client.game_replica import GameReplica
     from game_net.errors import ProtocolError
     from game_net.game.rules import rules_of
     from game_net.protocol import messages
@@ -59,7 +59,7 @@ def decode_everything(data):
 def take_from_server(payload):
     message = messages.decode_from_server(payload)
     if isinstance(message, messages.Snapshot):
-        Replica(RULES).take(message, 0.0)
+        GameReplica(RULES, float).take(message, 0.0, 1)
     elif isinstance(message, messages.Relay):
         RULES.codec.unpack(message.data)
 

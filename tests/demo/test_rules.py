@@ -89,7 +89,7 @@ def test_flying_dashing_and_shooting_cause_no_corrections():
     assert me.replica.corrections == 0
 
 
-def test_only_dying_corrects_the_victim_and_scoring_never_corrects_the_shooter():
+def test_a_kill_scores_and_respawns_with_no_correction():
     stepper, game, shooter, victim = playing(2)
     place(stepper, shooter, LANE_X, 100.0)
     place(stepper, victim, LANE_X, 400.0)
@@ -107,7 +107,7 @@ def test_only_dying_corrects_the_victim_and_scoring_never_corrects_the_shooter()
     stepper.run(RESPAWN_MS)
     assert victim.scene.me.position in SPAWNS
     assert victim.scene.world[victim.id].health == FULL_HEALTH
-    assert (shooter.replica.corrections, victim.replica.corrections) == (0, 1)
+    assert (shooter.replica.corrections, victim.replica.corrections) == (0, 0)
 
 
 def test_a_wall_stops_a_shot():

@@ -111,7 +111,7 @@ def test_a_narrow_link_gets_fewer_snapshots_and_not_older_ones(kb_per_s, is_play
 def test_jitter_and_loss_cost_no_snapshots(link):
     stepper, me = started(game=News, link=link)
     seen, take = set(), me.replica.take
-    me.replica.take = lambda snapshot, ms: (seen.add(snapshot.tick), take(snapshot, ms))
+    me.replica.take = lambda snapshot, *rest: (seen.add(snapshot.tick), take(snapshot, *rest))
     stepper.run(20_000)
     assert len(seen) > 590
 

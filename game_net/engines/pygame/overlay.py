@@ -88,7 +88,9 @@ class _Overlay:
         if delay_ms is not None:
             readings["delay"] = (f"{delay_ms:.0f} ms", delay_ms)
         if corrections is not None:
-            readings["corrections"] = (str(corrections), corrected)
+            last = session.replica.correction_distance if session.replica else 0
+            text = f"{corrections}, last by {last:.3g}" if last else str(corrections)
+            readings["corrections"] = (text, corrected * (last or 1))
         for name, (text, value) in readings.items():
             self._stale[name] = text
             if text != "-":

@@ -38,6 +38,7 @@ from game_net.state.pictures.forms import (
 )
 from game_net.state.pictures.leaf_scan import LeafScan, Rounding
 from game_net.state.pictures.matching import match_items, match_keys
+from game_net.state.pictures.undo import Contents, Memento
 from game_net.state.shapes import (
     GEOMETRY,
     NESTING,
@@ -92,6 +93,12 @@ class Scanner:
             self._root = _ColumnScan(self._settings, 0)  # it stopped half-way
             raise
 
+    def memento(self) -> Memento:
+        """The live objects as the last scan found them, for `undo.restore`."""
+        memento: Memento = {}
+        self._root.remember(memento)
+        return memento
+
 
 class _ColumnScan:
     """Sorts a column's values by form, and has each form's group scanned."""
@@ -101,7 +108,7 @@ class _ColumnScan:
         """Whether the column can change only if its values are replaced."""
         self._settings, self._depth, self._is_computed = settings, depth, is_computed
         self._column: Column = Mixed([], [], {})
-        self._values: list[Any] = []
+        self.values: list[Any] = []
         self._classes: list[type] | None = None  # if they alone decided the forms
         self._forms: list[Form] = []
         self._groups: dict[Form, tuple[_GroupScan, Sequence[int], Ids]] = {}  # each with its rows
@@ -116,10 +123,10 @@ class _ColumnScan:
                 return self._column
             known = self._settings.leaf_classes
             if self._is_computed or known.issuperset(map(type, pick(values, moved))):
-                self._column, self._values = leaves.update(values, moved), values
+                self._column, self.values = leaves.update(values, moved), values
                 self.is_constant = leaves.is_settled
                 return self._column
-        if self._leaves or not same_rows or any(map(is_not, values, self._values)):
+        if self._leaves or not same_rows or any(map(is_not, values, self.values)):
             values = self._sort(values, ids, keys)
         elif self.is_constant:
             return self._column
@@ -139,15 +146,20 @@ class _ColumnScan:
             self._column = Mixed(ids, self._forms, groups)
         return self._column
 
+    def remember(self, memento: Memento) -> None:
+        for scan, _, _ in self._groups.values():
+            if not isinstance(scan, _LeavesScan):
+                scan.remember(memento)
+
     def _sort(self, values: list[Any], ids: Ids, keys: list[Any] | None) -> list[Any]:
         """Returns the values, with NumPy's numbers and the like made plain."""
         settings, classes = self._settings, list(map(type, values))
-        self._values = values
+        self.values = values
         if ids is self._column.ids and classes == self._classes:
             return values
         distinct = set(classes)
         if any(map(is_foreign_number, distinct - settings.forms.keys())):
-            self._values = values = list(map(plain_number, values))
+            self.values = values = list(map(plain_number, values))
             classes = list(map(type, values))
             distinct = set(classes)
         for cls in distinct - settings.forms.keys():
@@ -209,9 +221,10 @@ class _RecordsScan:
         self.column, self.is_constant = Records(form, [], {}), False
         self._form, self._settings, self._depth = form, settings, depth
         self._scans: dict[str, _ColumnScan] = {}
+        self._objects: list[Any] = []
 
     def scan(self, values: list[Any], ids: Ids) -> Group:
-        form, scans = self._form, self._scans
+        form, scans, self._objects = self._form, self._scans, values
         parts = form.split(values, scans.keys())
         if parts.keys() != scans.keys():
             scans = self._scans = {name: scans.get(name) or self._new_scan() for name in parts}
@@ -220,6 +233,12 @@ class _RecordsScan:
         if ids is not self.column.ids or fields != self.column.fields:
             self.column = Records(form, ids, fields)
         return self.column
+
+    def remember(self, memento: Memento) -> None:
+        parts = {name: scan.values for name, scan in self._scans.items()}
+        memento[self] = Contents(self._form, self.column.ids, self._objects, parts)
+        for scan in self._scans.values():
+            scan.remember(memento)
 
     def _new_scan(self) -> _ColumnScan:
         return _ColumnScan(self._settings, self._depth, is_computed=self._form.kind in GEOMETRY)
@@ -235,15 +254,25 @@ class _CollectionsScan:
         self._items = _ColumnScan(exact if form.cls in (set, frozenset) else settings, depth)
         self._keys = _ColumnScan(exact, depth) if form.cls is dict else None
         self._members: list[Any] = []  # keys, or the items of what has none
+        self._objects: list[Any] = []
         self._fingerprint: bytes | None = None
 
     def scan(self, values: list[Any], ids: Ids) -> Group:
         before, known, self._fingerprint = self.column, self._fingerprint, None
-        if known and ids is before.ids and _fingerprint(values) == known:
+        are_same = ids is before.ids and not any(map(is_not, values, self._objects))
+        self._objects = values
+        if known and are_same and _fingerprint(values) == known:
             self._fingerprint = known
         elif self._scan(values, ids) is before and self._is_still_grid:
             self._fingerprint = _fingerprint(values)
         return self.column
+
+    def remember(self, memento: Memento) -> None:
+        parts = {"lengths": self.column.lengths, "members": self._members}
+        if self._keys:
+            parts["values"] = self._items.values
+        memento[self] = Contents(self._form, self.column.ids, self._objects, parts)
+        self._items.remember(memento)
 
     @property
     def _is_still_grid(self) -> bool:
@@ -259,7 +288,8 @@ class _CollectionsScan:
         item_ids, items, keys = before.items.ids, before.items, before.keys
         if not (is_untouched or (has_same_rows and self._are_points(members, lengths))):
             item_ids = self._match(members, lengths, ids)
-        self._members = members
+        if not is_untouched:
+            self._members = members
 
         if self._keys is None and not (is_untouched and self._items.is_constant):
             items = self._items.scan(members, item_ids)

@@ -1,0 +1,135 @@
+"""Runs one room's `Game`: each tick, every player's due input and then the world's step."""
+
+from typing import Any
+
+from game_net.game.around import Surroundings
+from game_net.game.game import Game, Scene, blank_game
+from game_net.game.rules import Rules, Values
+from game_net.protocol.limits import Allowance
+from game_net.protocol.messages import Inputs
+from game_net.replication.input_queue import InputQueue, Shown
+from game_net.replication.rewind import Rewind
+from game_net.replication.views import Camera, Viewer, scene_from
+from game_net.server.match import Match
+from game_net.server.member import Member, Presence
+from game_net.server.seat import Seat
+from game_net.smoothing.effects import run_step, watcher
+from game_net.state.copying import copy_state
+
+
+class GameSeat(Seat):
+    def __init__(self, member: Member, rules: Rules, events: Allowance, tick: int) -> None:
+        super().__init__(member, rules, events)
+        self.key = member.id, 0
+        """The player's id and life."""
+        self.inputs = InputQueue(tick, rules.step_ms)
+        self.viewer, self.rewind = Viewer(rules), Rewind(rules)
+        self.spawn_lags: dict[str, int] = {}
+        """For what this player has spawned: how many ticks after its input that was."""
+
+
+class GameMatch(Match[Game, GameSeat]):
+    def _blank_game(self) -> Game:
+        self._camera, self._snapshots_due = Camera(self._rules), 0
+        self._pictured_keys: object = None
+        assert issubclass(self._rules.game, Game)
+        return blank_game(self._rules.game, self, self._room, self._pace.time_of(0))
+
+    def _new_seat(self, member: Member, events: Allowance) -> GameSeat:
+        return GameSeat(member, self._rules, events, self._pace.tick)
+
+    def _take_inputs(self, seat: GameSeat, message: Inputs) -> None:
+        inputs = self._rules.decode_inputs(message.inputs)
+        shown = Shown(message.shown_ms, message.shown_snapshot)
+        seat.inputs.put(message.first_tick, inputs, shown, self._pace.elapsed_ms())
+
+    # Called by the game.
+
+    def emit(self, data: Any, to: int | None) -> None:
+        self._hold_event(data, to, self._pace.tick)  # the world's moment, even during `act`
+        if self._last_keys() == self._pictured_keys:  # else it may name what no snapshot has shown
+            self._release_events()
+
+    def respawned(self, player: int) -> None:
+        seat = self._seats[player]
+        seat.key = player, seat.key[1] + 1
+
+    def rewind(self, player: int) -> Scene:
+        seat, game = self._seats[player], self.game
+        if (entities := seat.rewind.redraw(seat.inputs, self._pace.tick)) is None:
+            return Scene(game.players.get(player), copy_state(game.players), copy_state(game.world))
+        lives, world = scene_from(entities)
+        players = {
+            other: state
+            for (other, life), state in lives.items()
+            if other in game.players and self._seats[other].key == (other, life)
+        }
+        if player in game.players:
+            players[player] = game.players[player]
+        for key in world.keys() - game.world.keys():
+            del world[key]
+        return Scene(players.get(player), players, world)
+
+    # The tick.
+
+    def _step(self) -> None:
+        if watching := watcher.get():
+            watching.begin()
+        for seat in self._seats.values():
+            try:
+                if seat.member.presence is not Presence.LEAVING:
+                    for values in seat.inputs.due(self._pace.tick):
+                        self._step_player(seat, values or copy_state(self._rules.neutral))
+            except Exception:
+                self._report_failure(seat.member)
+        self._set_time(self._pace.tick)
+        self._run_or_close_room(self.game.update, self._rules.dt_s)
+        if watching:
+            watching.end()
+
+    def _step_player(self, seat: GameSeat, values: Values) -> None:
+        game, rules, player, tick = self.game, self._rules, seat.member.id, seat.inputs.tick
+        if player not in game.players:
+            return
+        self._set_time(tick)
+        given, around = rules.input_from(values), Surroundings(player, tick, lambda: game.world)
+        step = rules.step_in(around)
+        game.players[player] = run_step(step, game.players[player], given, rules.dt_s, muted=True)
+        for key, entity in around.spawned.items():
+            game.world[key], seat.spawn_lags[key] = entity, self._pace.tick - tick
+        game.act(player, given)
+
+    def _set_time(self, tick: int) -> None:
+        self.game.tick, self.game.now_ms = tick, self._pace.time_of(tick)
+
+    def _report(self) -> None:
+        due = int(self._pace.tick * self.game.snapshot_hz / self.game.step_hz)
+        if due > self._snapshots_due:
+            self._snapshots_due = due
+            self._run_or_close_room(self._send_snapshots)
+            self._pictured_keys = self._last_keys()
+            self._release_events()
+
+    def _send_snapshots(self) -> None:
+        game, report = self.game, self._report_at(self._pace.tick)
+        try:
+            self._camera.take(game, {player: seat.key for player, seat in self._seats.items()})
+            for player, seat in self._seats.items():
+                if seat.spawn_lags:
+                    seat.spawn_lags = {
+                        k: lag for k, lag in seat.spawn_lags.items() if k in game.world
+                    }
+                if seat.can_take_snapshot:
+                    sighting = self._camera.sighting(game, player)
+                    view = seat.viewer.view(game.players.get(player), sighting, seat.spawn_lags)
+                    seat.send_view(report, view, seat.inputs.tick, seat.key[1])
+                    seat.rewind.sent(report.tick, sighting)
+        except (TypeError, ValueError, OverflowError) as error:
+            explain = self._rules.codec.explain
+            raise (
+                explain(game.players, "players") or explain(game.world, "world") or error
+            ) from None
+
+    def _last_keys(self) -> object:
+        """A dict keeps a new key last, so this changes whenever something is added."""
+        return next(reversed(self.game.world), None), next(reversed(self.game.players), None)
