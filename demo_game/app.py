@@ -5,7 +5,8 @@ import sys
 
 import pygame
 
-from demo_game.bots import Brain
+from demo_game.ball.view import BallView
+from demo_game.games import GAMES
 from demo_game.keyboard import Keyboard
 from demo_game.network import Network, go_online
 from demo_game.options import Options
@@ -13,16 +14,18 @@ from demo_game.view import WINDOW, View
 from game_net import Scene
 
 FPS = 60
+VIEWS: dict[str, type[View | BallView]] = {"arena": View, "ball": BallView}
 
 
 def run(options: Options) -> None:
     try:
         _start_display(options.headless)
-        with go_online(options) as network:
+        with go_online(GAMES[options.game], options) as network:
             if options.join is None:
-                print(f"Join with: python -m demo_game --join {network.url}", flush=True)
+                choice = "" if options.game == "arena" else f" --game {options.game}"
+                print(f"Join with: python -m demo_game{choice} --join {network.url}", flush=True)
             screen = pygame.display.set_mode(WINDOW)
-            pygame.display.set_caption("Neon Arena")
+            pygame.display.set_caption(GAMES[options.game].title)
             try:
                 _play(screen, network, options)
             finally:
@@ -37,12 +40,12 @@ def run(options: Options) -> None:
 def _play(screen: pygame.Surface, network: Network, options: Options) -> None:
     session, scene, frames = network.session, Scene(), pygame.time.Clock()
     keyboard = Keyboard(network)
-    view = View(screen, network, keyboard.switches)
-    stand_in = Brain(seed=99, hz=FPS) if options.headless else None
+    view = VIEWS[options.game](screen, network, keyboard)
+    stand_in = GAMES[options.game].bot(seed=99, hz=FPS) if options.headless else None
     ends_ms = session.clock.now() + options.seconds * 1000
 
     while not keyboard.quit and session.clock.now() < ends_ms:
-        controls = keyboard.read(scene.me, view.mouse())
+        controls = view.read_input(scene)
         events = session.update()
         scene = session.play(stand_in.think(scene) if stand_in else controls)
         view.draw(scene, events)

@@ -1,4 +1,4 @@
-"""Keys and mouse: the ship's controls, and the switches that show what the netcode does."""
+"""Keys and mouse: a player's controls, and the switches that show what the netcode does."""
 
 from dataclasses import dataclass
 
@@ -36,30 +36,43 @@ class Keyboard:
         self.switches = Switches()
         self.quit = False
         self._network = network
+        self._keys: set[int] = set()
+        self._buttons: set[int] = set()
 
-    def read(self, me: Ship | None, mouse: Point) -> Controls:
+    def poll(self) -> None:
         """Call once a frame."""
         # A press that is over before this frame shows only as an event, so events count too.
-        keys, buttons = set(), set()
+        self._keys.clear()
+        self._buttons.clear()
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
                 self.quit = True
             elif event.type == pygame.MOUSEBUTTONDOWN:
-                buttons.add(event.button)
+                self._buttons.add(event.button)
             elif event.type == pygame.KEYDOWN:
-                keys.add(event.key)
+                self._keys.add(event.key)
                 self._command(event.key)
+
+    def down(self, *any_of: int) -> bool:
         held = pygame.key.get_pressed()
+        return any(held[key] or key in self._keys for key in any_of)
 
-        def down(*any_of: int) -> bool:
-            return any(held[key] or key in keys for key in any_of)
+    def direction(self) -> tuple[int, int]:
+        return (
+            self.down(pygame.K_d, pygame.K_RIGHT) - self.down(pygame.K_a, pygame.K_LEFT),
+            self.down(pygame.K_s, pygame.K_DOWN) - self.down(pygame.K_w, pygame.K_UP),
+        )
 
+    def read(self, me: Ship | None, mouse: Point) -> Controls:
+        """Polls, and gives the arena's input."""
+        self.poll()
+        dx, dy = self.direction()
         return Controls(
-            dx=down(pygame.K_d, pygame.K_RIGHT) - down(pygame.K_a, pygame.K_LEFT),
-            dy=down(pygame.K_s, pygame.K_DOWN) - down(pygame.K_w, pygame.K_UP),
+            dx=dx,
+            dy=dy,
             aim=angle_to(me.position, mouse) if me else None,
-            fire=pygame.BUTTON_LEFT in buttons or pygame.mouse.get_pressed()[0],
-            dash=pygame.BUTTON_RIGHT in buttons or down(pygame.K_SPACE),
+            fire=pygame.BUTTON_LEFT in self._buttons or pygame.mouse.get_pressed()[0],
+            dash=pygame.BUTTON_RIGHT in self._buttons or self.down(pygame.K_SPACE),
             compensate=self.switches.compensate,
         )
 

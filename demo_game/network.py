@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from demo_game.bots import Brain
+from demo_game.games import Bot, Offer
 from demo_game.options import Options
-from demo_game.rules import Arena
 from game_net import Server, Session, SteadyClock
 from game_net.testing import PRESETS, LagProxy, Link
 
@@ -34,14 +33,14 @@ class Network:
 
 
 @contextmanager
-def go_online(options: Options) -> Iterator[Network]:
+def go_online(offer: Offer, options: Options) -> Iterator[Network]:
     """Everything that this starts is stopped on the way out, last first."""
     with ExitStack() as stack:
         if options.join is not None:
             own_url = _check_server(options.join, options.token)
             url = own_url.partition("?")[0]  # it goes on the screen, and a query may be secret
         else:
-            server = Server(options.host, options.port, game=Arena, token=options.token)
+            server = Server(options.host, options.port, game=offer.game, token=options.token)
             url = own_url = stack.enter_context(server).url
             if options.host == "0.0.0.0":
                 own_url = f"ws://127.0.0.1:{server.port}"
@@ -53,10 +52,10 @@ def go_online(options: Options) -> Iterator[Network]:
             proxy = stack.enter_context(LagProxy(own_url, LINKS[link]))
 
         session = Session(
-            proxy.url if proxy else own_url, name=options.name, game=Arena, token=options.token
+            proxy.url if proxy else own_url, name=options.name, game=offer.game, token=options.token
         )
         stack.enter_context(session).wait_synced(timeout_s=10)
-        stack.enter_context(_bots(own_url, options.bots, options.token))
+        stack.enter_context(_bots(offer, own_url, options.bots, options.token))
         yield Network(session, url, proxy, link)
 
 
@@ -68,13 +67,13 @@ def _check_server(url: str, token: str | None) -> str:
 
 
 @contextmanager
-def _bots(url: str, count: int, token: str | None) -> Iterator[None]:
+def _bots(offer: Offer, url: str, count: int, token: str | None) -> Iterator[None]:
     """Bots are players like any other. They have a thread, to play on while the window is held."""
-    bots: dict[Session, Brain] = {}
+    bots: dict[Session, Bot] = {}
     stopping = threading.Event()
 
     def play() -> None:
-        controls = dict.fromkeys(bots, Arena.Input())
+        controls = dict.fromkeys(bots, offer.game.Input())
         while not stopping.wait(1 / BOT_HZ):
             for session, brain in bots.items():
                 session.update()
@@ -83,8 +82,8 @@ def _bots(url: str, count: int, token: str | None) -> Iterator[None]:
     with ExitStack() as stack:
         for number in range(count):
             name = f"{BOT_NAMES[number % len(BOT_NAMES)]} (bot)"
-            session = Session(url, SteadyClock(), name=name, game=Arena, token=token)
-            bots[stack.enter_context(session)] = Brain(number, BOT_HZ)
+            session = Session(url, SteadyClock(), name=name, game=offer.game, token=token)
+            bots[stack.enter_context(session)] = offer.bot(number, BOT_HZ)
         thread = threading.Thread(target=play, name="bots", daemon=True)
         thread.start()
         stack.callback(thread.join)

@@ -17,6 +17,7 @@ MOST_BOTS = 15
 
 @dataclass(frozen=True)
 class Options:
+    game: str
     join: str | None
     host: str
     port: int
@@ -37,8 +38,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse_options(arguments: Sequence[str] | None = None) -> Options:
-    parser = _Parser(prog="python -m demo_game", description="Neon Arena, the demo of game_net.")
+    parser = _Parser(prog="python -m demo_game", description="The demo games of game_net.")
     add = parser.add_argument
+    add("--game", type=str.lower, choices=["arena", "ball"], default="arena", help="default: arena")
     add("--join", metavar="URL", help="play on someone else's server")
     add("--host", metavar="ADDRESS", nargs="?", const="0.0.0.0", help="let other machines join")
     add("--port", type=int, help=f"default: {HOST_PORT} with --host, otherwise any free one")

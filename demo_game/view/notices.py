@@ -6,14 +6,13 @@ from collections.abc import Iterable
 import pygame
 
 from demo_game.network import Network
-from demo_game.rules import MAP_CHECKSUM
 from demo_game.state import Kill, Round, pilot_of
 from demo_game.view.art import GOLD, GREY, PANEL, RED, WHITE, Colour, colour_of
 from demo_game.view.countdown import COUNT_FROM
 from demo_game.view.text import name_of, render, write
-from game_net import Scene, Session
+from game_net import Connected, Disconnected, Scene, Session
 
-KILL_SHOWN_MS = 4000
+KILL_SHOWN_MS = NEWS_SHOWN_MS = 4000
 
 
 def draw_round(surface: pygame.Surface, round: Round, scene: Scene, session: Session) -> None:
@@ -52,19 +51,29 @@ def draw_kills(
             right = write(surface, text, 19, colour, 130, midright=(right, y)).left - 6
 
 
-def draw_connection(surface: pygame.Surface, network: Network, scene: Scene, news: str) -> None:
-    """`news` is why the connection went, or that it is back."""
-    session, foot = network.session, (surface.get_width() / 2, surface.get_height() - 19)
-    if not session.connected:
-        title, colour = ("Disconnected", RED) if session.ended else ("Reconnecting…", GOLD)
-        draw_banner(surface, title, news, colour)
-    elif scene.world.get("map", MAP_CHECKSUM) != MAP_CHECKSUM:
-        warning = "Your arena.txt differs from the server's, so these walls are wrong"
-        write(surface, warning, 22, RED, center=foot)
-    elif news:
-        write(surface, news, 24, GOLD, center=foot)
-    else:
-        write(surface, f"Join at {network.url.partition('?')[0]}", 20, GREY, center=foot)
+class ConnectionNews:
+    def __init__(self, network: Network) -> None:
+        self._network, self._session = network, network.session
+        self._news, self._until_ms = "", 0.0  # why the connection went, or that it is back
+
+    def hear(self, event: object) -> None:
+        if isinstance(event, Disconnected):
+            self._news, self._until_ms = event.reason, math.inf
+        elif isinstance(event, Connected) and self._news:
+            self._news = "Reconnected" if event.resumed else "Reconnected as a new player"
+            self._until_ms = self._session.clock.now() + NEWS_SHOWN_MS
+
+    def draw(self, surface: pygame.Surface, warning: str = "") -> None:
+        session, foot = self._session, (surface.get_width() / 2, surface.get_height() - 19)
+        if not session.connected:
+            title, colour = ("Disconnected", RED) if session.ended else ("Reconnecting…", GOLD)
+            draw_banner(surface, title, self._news, colour)
+        elif warning:
+            write(surface, warning, 22, RED, center=foot)
+        elif session.clock.now() < self._until_ms:
+            write(surface, self._news, 24, GOLD, center=foot)
+        else:
+            write(surface, f"Join at {self._network.url}", 20, GREY, center=foot)
 
 
 def draw_banner(surface: pygame.Surface, title: str, detail: str, colour: Colour) -> None:

@@ -71,4 +71,4 @@ class GameReplica(Replica):
             players[player] = me
         if self.predict and (distance := self._ahead.add_to(world, tick, fraction, shown_ms)):
             self._note_correction(distance)
-        return Scene(me, players, world)
+        return Scene(me, players, world, tick + fraction)

@@ -70,7 +70,8 @@ class RollbackReplica(Replica):
                 if self.interpolate
                 else paint(self._simulation.picture)
             )
-        return Scene(state["players"].get(player), state["players"], state["world"])
+        players, drawn_tick = state["players"], self._simulation.tick - 1 + fraction
+        return Scene(players.get(player), players, state["world"], drawn_tick)
 
     def _is_ahead(self, newest: Snapshot) -> bool:
         return self._simulation is not None and newest.tick > self._simulation.tick

@@ -33,6 +33,8 @@ class Scene(Generic[PlayerState]):
     me: PlayerState | None = None
     players: dict[int, PlayerState] = field(default_factory=dict)
     world: dict[int | str, Any] = field(default_factory=dict)
+    tick: float = field(default=0.0, compare=False)
+    """The moment at which `me` is drawn, for drawing whatever follows the tick."""
 
 
 class Around(Protocol):

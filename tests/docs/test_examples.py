@@ -11,7 +11,7 @@ import pytest
 
 from game_net import Message, Session
 from game_net.testing import Link
-from tests.games import started
+from tests.touching import record, start
 from tests.waiting import PATIENCE_S, ROOT, free_port, next_event, python, run_python, until
 
 EXAMPLES = ROOT / "docs/examples"
@@ -90,26 +90,79 @@ def test_pong_shows_two_paddles_and_a_ball(window):
     assert until(lambda: sum(blob.height == 90 for blob in blobs(guest.frame(), "white")) == 2)
 
 
+def test_pong_goes_online_in_under_70_lines_with_its_step_as_it_was(window):
+    offline, online = ((EXAMPLES / name).read_text() for name in ("pong_offline.py", "pong.py"))
+    assert len(online.splitlines()) < 70
+    assert offline[offline.index("    def step") : offline.index("def main")] in online
+    assert all(block in online for block in code_blocks("docs/rollback.md")[:2])
+    assert len(blobs(window(EXAMPLES / "pong_offline.py").frame(), "white")) == 3
+
+
+def example(name):
+    return SimpleNamespace(**runpy.run_path(EXAMPLES / name))
+
+
 @pytest.mark.parametrize("link", ["lan", Link(100, 10)], ids=str)
 def test_pongs_ball_bounces_where_the_player_sees_it(link):
-    pong = SimpleNamespace(**runpy.run_path(EXAMPLES / "pong.py"))
-    stepper, left, right = started(2, game=pong.Pong, link=link, settle_ms=700)
-    seen = []
+    pong = example("pong.py")
+    stepper, (left, right) = start(pong.Pong, link)
 
     def chase(client):
-        gap = client.scene.world["ball"].y - client.scene.me.y
-        return pong.Keys(min(max(gap / 6, -1), 1))
+        gap = client.scene.world["ball"].centery - client.scene.me.centery
+        return pong.Keys((gap > 20) - (gap < -20))
 
     left.input, right.input = (lambda: chase(left)), (lambda: chase(right))
     stepper.run(3000)
-    score = list(stepper.game().world["score"])
-    left.on_frame = lambda: seen.append(left.scene.world["ball"].x)
+    score, scenes = list(stepper.game().world["score"]), record(left)
     stepper.run(12_000)
+    nearest = min(scene.world["ball"].left for scene in scenes)
     assert stepper.game().world["score"] == score
-    assert pong.LEFT - 7.1 <= min(seen) <= pong.LEFT + 7  # it moves 7 px a step
-    left.input = pong.Keys(dy=1)
+    assert nearest == pytest.approx(left.scene.me.right, abs=7)  # it moves 7 px a step
+    left.input = lambda: pong.Keys(1 if left.scene.world["ball"].centery < 200 else -1)
     stepper.run(12_000)
     assert left.scene.world["score"][1] > score[1]
+
+
+def test_the_pymunk_game_shows_its_crates(window):
+    _, guest = window(EXAMPLES / "crates.py"), window(EXAMPLES / "crates.py")
+    assert until(lambda: all(blobs(guest.frame(), name) for name in ("peru", "white", "tomato")))
+
+
+def test_the_pymunk_game_predicts_a_push_exactly():
+    crates = example("crates.py")
+    stepper, (pusher, watcher) = start(crates.Crates, Link(100, 10))
+    pusher.input = crates.Keys(dx=1)
+    stepper.run(3000)
+    pusher.input = crates.Keys()
+    stepper.run(5000)
+    assert stepper.game().world[3].x > 500
+    assert pusher.replica.corrections == 0
+    assert watcher.scene.world[3].x == pytest.approx(stepper.game().world[3].x, abs=0.1)
+
+
+def test_the_cave_shows_its_tiles_lift_and_heroes(window):
+    _, guest = window(EXAMPLES / "cave.py"), window(EXAMPLES / "cave.py")
+    assert until(lambda: all(blobs(guest.frame(), name) for name in ("sienna", "skyblue", "white")))
+
+
+@pytest.mark.parametrize("link", ["cable", "mobile"])
+def test_in_the_cave_a_hero_shoots_through_a_wall_and_rides_the_lift_uncorrected(link):
+    cave = example("cave.py")
+    stepper, (player,) = start(cave.Cave, link, players=1)
+    player.input = cave.Keys(fire=True)
+    stepper.run(3000)
+    player.input = cave.Keys()
+    stepper.run(3000)
+    assert "".join(player.scene.world["tiles"][8]) == "#              #"
+    corrections, player.input = player.replica.corrections, cave.Keys(dx=1)
+    stepper.run(10_000)
+    scenes = record(player)
+    stepper.run(8000)
+    gaps = [cave.lift_at(scene.tick).top - scene.me.y - cave.SIZE for scene in scenes]
+    assert min(scene.me.y for scene in scenes) < 4 * cave.TILE
+    assert max(map(abs, gaps)) <= 1
+    assert corrections == 0
+    assert player.replica.corrections == 0
 
 
 def test_a_late_joiner_seeks_into_the_song(window):

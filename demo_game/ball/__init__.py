@@ -1,0 +1,1 @@
+"""Neon Ball: two teams and a ball, on `RollbackGame`. `python -m demo_game --game ball`."""
