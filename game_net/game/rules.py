@@ -65,7 +65,7 @@ class Rules:
         """An error that names the attribute of a `RollbackGame` which cannot be sent."""
         errors = (self.codec.explain(value, f"self.{name}") for name, value in state.items())
         if error := next(filter(None, errors), None):
-            error.add_note("Keep what each machine makes for itself in self.scratch.")
+            error.add_note("Tools that are no part of the state can go in self.scratch.")
         return error
 
     def values_of(self, input: Any) -> Values:

@@ -105,6 +105,8 @@ class Codec:
             return
         if kind is Kind.RECORD or issubclass(cls, Enum):
             self.name_of(cls)
+        elif hasattr(cls, "sprites"):
+            raise TypeError(f"cannot send a {cls.__name__}: keep its sprites in a list or a dict")
         elif kind is Kind.SHARED:
             raise TypeError(
                 f"cannot send a {cls.__name__}: make it a class attribute or a property, so that "

@@ -122,7 +122,7 @@ def _with_part(holder: Any, path: Path, part: Any) -> Any:
 
 def _inner_objects(value: Any) -> Iterator[tuple[Any, Any]]:
     """The parts that could be changed in place, or hold some that could."""
-    if type(value) is list and SCALARS.issuperset(map(type, value)):  # a row of tiles
+    if type(value) in (list, tuple) and SCALARS.issuperset(map(type, value)):  # a row of tiles
         return
     for step, part in parts_of(value):
         if type(part) not in SCALARS and SHAPES[type(part)].kind is not Kind.SHARED:

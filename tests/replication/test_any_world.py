@@ -11,6 +11,7 @@ from game_net.state.pictures.leaf_scan import Rounding
 from game_net.state.pictures.painter import paint
 from game_net.state.pictures.scanner import Scanner
 from game_net.state.pictures.selection import Selection
+from game_net.state.pictures.undo import restore
 from game_net.testing import Stepper
 from tests.replication.worlds import Box, Things, change, drift, exactly, value
 
@@ -48,6 +49,21 @@ def test_any_picture_or_part_of_one_can_be_the_baseline_of_any_later_one(seed, r
         base, had = rng.choice(pairs[-1:] * 6 + pairs[-4:] + pairs[:1])
         pairs.append((sent, changes.applied(had, changes.between(base, sent))))
         assert exactly(paint(pairs[-1][1])) == exactly(paint(sent))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_world_can_be_put_back_as_it_was_at_any_earlier_scan(seed):
+    rng, world, history = Random(seed), {}, []
+    scanner = Scanner(Rounding.NONE, Things.blend, CODEC.check_class)
+    for _ in range(200):
+        stir(rng, world)
+        assert exactly(paint(scanner.scan(world))) == exactly(world)
+        history.append((scanner.memento(), exactly(world)))
+        if rng.random() < 0.3:
+            now = history[-1][0]
+            del history[max(1, len(history) - rng.randrange(6)) :]
+            restore(history[-1][0], now)
+            assert exactly(world) == history[-1][1]
 
 
 @pytest.mark.parametrize("seed", range(4))

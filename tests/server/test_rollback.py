@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
+import pygame
 import pytest
 
 from game_net import GameEvent, RollbackGame, once
@@ -260,15 +261,19 @@ def test_a_sound_game_passes_the_determinism_check():
     assert check_determinism(Hockey, [1, 2], [{1: Keys(dx=1), 2: Keys(dy=1)}] * 100) is None
 
 
-def test_an_attribute_that_cannot_be_sent_is_named(caplog):
+@pytest.mark.parametrize(
+    ("value", "advice"), [(iter([]), "self.scratch"), (pygame.sprite.Group(), "in a list")]
+)
+def test_an_attribute_that_cannot_be_sent_is_named(caplog, value, advice):
     class Careless(Walk):
         def __init__(self):
-            self.numbers = iter([1, 2])
+            self.things = value
 
     stepper = Stepper(Careless)
     stepper.connect()
     stepper.run(1000)
-    assert "self.numbers" in caplog.text
+    assert "self.things" in caplog.text
+    assert advice in caplog.text
 
 
 @pytest.mark.parametrize("link", ["cable", Link(delay_ms=100, jitter_ms=10)], ids=str)
