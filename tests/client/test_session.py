@@ -127,11 +127,13 @@ def test_a_server_that_is_not_ours_is_named(other):
         assert "is not a game-net server" in failure_of(url)
 
 
-@pytest.mark.parametrize("timeout_s", [0, PATIENCE_S], ids=["timed out", "refused"])
-def test_an_error_never_quotes_the_urls_query(timeout_s):
-    with impostor(subprotocols=None) as url:
-        reason = failure_of(f"{url}/room?key=hunter2", timeout_s)
-    assert (f"{url}/room" in reason, "hunter2" in reason) == (True, False)
+def test_an_error_never_quotes_the_urls_query():
+    with impostor(subprotocols=None) as url, socket.create_server(("127.0.0.1", 0)) as silent:
+        refused = failure_of(f"{url}/room?key=hunter2")
+        timed_out = failure_of(f"127.0.0.1:{silent.getsockname()[1]}/room?key=hunter2", 0)
+    for reason in (refused, timed_out):
+        assert "/room" in reason
+        assert "hunter2" not in reason
 
 
 def test_another_protocol_version_is_named():

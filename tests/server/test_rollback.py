@@ -356,3 +356,36 @@ def test_a_level_that_does_not_change_is_never_copied():
     stepper.run(5000)
     assert all(client.replica.corrections for client in clients)
     assert len(set(map(id, levels))) == 3  # the server's, and each client's
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_everyone_agrees_after_any_run_of_mishaps(seed):
+    class Hoard(Walk):
+        input_delay = seed % 3
+
+        def pressed(self, player, me):
+            me.bag = [*me.bag[-3:], self.add(Disc(me.x, self.random.random()))]
+            if len(self.world) > 5:
+                del self.world[next(iter(self.world))]
+
+    def mash(scene, rng):
+        return Keys(dx=rng.randint(-1, 1), hit=rng.random() < 0.3)
+
+    rng = random.Random(seed)
+    stepper, clients = start(Hoard, rng.choice(["cable", "mobile", "awful"]), 3, mash, seed)
+    for _ in range(12):
+        client, ms = rng.choice(clients), rng.choice([50, 400, 1500, 4000])
+        mishap = rng.choice([client.stall, client.freeze, client.sleep, stepper.pause_server])
+        mishap(ms)
+        if rng.random() < 0.3:
+            client.cut()
+        if rng.random() < 0.2:
+            stepper.shift_server_clock(rng.choice([-3000, 3000]))
+        stepper.run(rng.uniform(100, 2000))
+    stepper.run(10_000)
+    come_to_rest(stepper, clients)
+    stepper.run(3000)
+    for client in clients:
+        assert client.scene.players == stepper.game().players
+        assert client.scene.world == stepper.game().world
+        assert client.scene.tick == pytest.approx(stepper.game().tick, abs=60)
