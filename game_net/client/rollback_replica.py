@@ -57,24 +57,19 @@ class RollbackReplica(Replica):
         assert self._reported_state is not None
         tick, fraction = self._present(now_ms, newest.tick)
         self._make_inputs(self._simulation, player, tick + self._input_delay, values)
-        if tick > self._simulation.tick or self._last_step is None or self._is_ahead(newest):
+        if max(tick, newest.tick) > self._simulation.tick or self._last_step is None:
             self._correct(self._simulation)
             self._advance(self._simulation, tick)
         assert self._last_step is not None
 
         if not self.predict:
             state = paint(self._reported_state)
-        else:  # what switches is as at the present, and what moves is on its way there
-            state = (
-                self._last_step.paint(1 - fraction)
-                if self.interpolate
-                else paint(self._simulation.picture)
-            )
+        elif self.interpolate:  # what switches is as at the present, and what moves is on its way
+            state = self._last_step.paint(1 - fraction)
+        else:
+            state = paint(self._simulation.picture)
         players, drawn_tick = state["players"], self._simulation.tick - 1 + fraction
         return Scene(players.get(player), players, state["world"], drawn_tick)
-
-    def _is_ahead(self, newest: Snapshot) -> bool:
-        return self._simulation is not None and newest.tick > self._simulation.tick
 
     def _make_inputs(self, simulation: Simulation, player: int, tick: int, values: Values) -> None:
         was_playing, self._is_playing = self._is_playing, simulation.has_player(player)
