@@ -1,13 +1,14 @@
 """Getting online: a server if we host, the player's session on a link of their choice, and bots."""
 
+import socket
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from demo_game.games import Bot, Offer
-from demo_game.options import Options
-from game_net import Server, Session, SteadyClock
+from demo_game.options import CAN_ANNOUNCE, Hosting, Options
+from game_net import Server, Session, SessionError, SteadyClock
 from game_net.testing import PRESETS, LagProxy, Link
 
 LINKS = {"direct": Link(), **PRESETS}
@@ -22,6 +23,11 @@ class Network:
     """Where others can join."""
     proxy: LagProxy | None
     link: str
+    code: str = ""
+
+    @property
+    def invitation(self) -> str:
+        return (f"Code: {self.code}      " if self.code else "") + f"Join at {self.url}"
 
     def set_link(self, name: str) -> None:
         if self.proxy:
@@ -36,14 +42,15 @@ class Network:
 def go_online(offer: Offer, options: Options) -> Iterator[Network]:
     """Everything that this starts is stopped on the way out, last first."""
     with ExitStack() as stack:
-        if options.join is not None:
-            own_url = _check_server(options.join, options.token)
+        if options.join:
+            own_url = _first_that_answers(options)
             url = own_url.partition("?")[0]  # it goes on the screen, and a query may be secret
         else:
-            server = Server(options.host, options.port, game=offer.game, token=options.token)
-            url = own_url = stack.enter_context(server).url
+            server = _start_server(offer, options)
+            stack.callback(server.close, "the host has left the game")
+            url = own_url = f"{server.url}/{options.room}".rstrip("/")
             if options.host == "0.0.0.0":
-                own_url = f"ws://127.0.0.1:{server.port}"
+                own_url = f"ws://127.0.0.1:{server.port}/{options.room}"
 
         # The proxy is what lets keys change the link. It also hides the host name, which a
         # wss:// server's front end often needs, so there it is used only on request.
@@ -56,14 +63,35 @@ def go_online(offer: Offer, options: Options) -> Iterator[Network]:
         )
         stack.enter_context(session).wait_synced(timeout_s=10)
         stack.enter_context(_bots(offer, own_url, options.bots, options.token))
-        yield Network(session, url, proxy, link)
+        yield Network(session, url, proxy, link, options.room)
 
 
-def _check_server(url: str, token: str | None) -> str:
+def _start_server(offer: Offer, options: Options) -> Server:
+    is_announced = CAN_ANNOUNCE and options.hosting is not Hosting.ALONE
+    return Server(
+        options.host,
+        options.port,
+        game=offer.game,
+        token=options.token,
+        options={"listed": options.hosting is Hosting.LISTED},
+        announce=f"{options.name or socket.gethostname()}'s game" if is_announced else None,
+    ).start()
+
+
+def _first_that_answers(options: Options) -> str:
     """Reach a server directly, as behind the proxy every failure looks alike. Returns its URL."""
-    with Session(url, token=token, clock_only=True) as session:
-        session.wait_synced(timeout_s=4)
-        return session.url
+
+    def reach(url: str) -> str:
+        # Only a visit shows whether a room is there. Without the game, it puts no ship in it.
+        must_exist = options.has_menu and "/" in url.removeprefix("ws://")
+        with Session(url, token=options.token, clock_only=not must_exist, create=False) as session:
+            session.wait_synced(timeout_s=4)
+            return session.url
+
+    for url in options.join[:-1]:
+        with suppress(SessionError):
+            return reach(url)
+    return reach(options.join[-1])
 
 
 @contextmanager

@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,12 +15,22 @@ from game_net.testing import PRESETS
 
 HOST_PORT = 8765  # the port that an address without one means
 MOST_BOTS = 15
+CAN_ANNOUNCE = find_spec("zeroconf") is not None
+
+
+class Hosting(Enum):
+    """How the menu's host is found."""
+
+    ALONE = auto()
+    LISTED = auto()
+    BY_CODE = auto()
 
 
 @dataclass(frozen=True)
 class Options:
     game: str
-    join: str | None
+    join: tuple[str, ...]
+    """The addresses to try, or none to host."""
     host: str
     port: int
     token: str | None
@@ -28,6 +40,9 @@ class Options:
     headless: bool
     seconds: float
     screenshot: Path | None
+    has_menu: bool
+    hosting: Hosting = Hosting.ALONE
+    room: str = ""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -53,6 +68,8 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
     add("--seconds", metavar="N", type=float, default=math.inf, help="quit after this long")
     add("--screenshot", metavar="FILE", type=Path, help="save the last frame, as .png or .jpg")
     given = parser.parse_args(arguments)
+    decisive = ("join", "host", "port", "bots", "link", "headless", "seconds")
+    given.has_menu = all(getattr(given, name) == parser.get_default(name) for name in decisive)
 
     if given.join is not None and (given.host is not None or given.port is not None):
         parser.error("--host and --port are for hosting. With --join, the port goes in the URL")
@@ -69,4 +86,5 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
     if given.port is None:
         given.port = HOST_PORT if given.host else 0
     given.host = given.host or "127.0.0.1"
+    given.join = () if given.join is None else (given.join,)
     return Options(**vars(given))

@@ -33,6 +33,7 @@ class Arena(Game):
     step = staticmethod(fly)
 
     def __init__(self) -> None:
+        self.listed = self.options.get("listed", False)
         self.respawn_at_ms: dict[int, float] = {}
         self.restock_at_ms: dict[str, float] = {}
         self.world["map"] = MAP_CHECKSUM  # so that a player with an edited map can be told

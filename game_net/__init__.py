@@ -2,8 +2,12 @@
 
 TYPE_CHECKING = False  # as `typing` has it, without the time that importing that takes
 if TYPE_CHECKING:
+    from game_net.client.enquiry import RoomInfo
     from game_net.client.events import (
+        Away,
+        Back,
         ClockJump,
+        CommandRefused,
         Connected,
         Disconnected,
         Event,
@@ -19,10 +23,13 @@ if TYPE_CHECKING:
     from game_net.clock.sample import ClockSample
     from game_net.clock.steady import SteadyClock
     from game_net.clock.sync import ClockSync
-    from game_net.errors import NotSyncedError, OutboxFullError, SessionError
+    from game_net.errors import NotSyncedError, OutboxFullError, Refused, SessionError
     from game_net.game.game import Around, Axis, Delta, Game, Scene
     from game_net.game.rollback import RollbackGame
     from game_net.hosting import Server
+    from game_net.protocol.codes import new_room_code
+    from game_net.protocol.endings import Ending
+    from game_net.room_list import RoomList, list_rooms
     from game_net.server.limits import Limits
     from game_net.session import Session
     from game_net.smoothing.effects import once
@@ -30,13 +37,15 @@ if TYPE_CHECKING:
     from game_net.smoothing.interpolator import Interpolator
     from game_net.smoothing.reconciler import Reconciler
     from game_net.state.blend import Blend
+    from game_net.state.privacy import Private
 
 __all__ = [
-    "Around", "Axis", "Blend", "ClockJump", "ClockSample", "ClockSync", "Connected", "Delta",
-    "Disconnected", "Event", "FixedStep", "Game", "GameEvent", "Interpolator", "Joined", "Left",
-    "Limits", "LocalClock", "Message", "NotSyncedError", "OutboxFullError", "Pinger",
-    "Reconciler", "RollbackGame", "Scene", "Server", "Session", "SessionError", "SessionLost",
-    "SteadyClock", "Synced", "once",
+    "Around", "Away", "Axis", "Back", "Blend", "ClockJump", "ClockSample", "ClockSync",
+    "CommandRefused", "Connected", "Delta", "Disconnected", "Ending", "Event", "FixedStep", "Game",
+    "GameEvent", "Interpolator", "Joined", "Left", "Limits", "LocalClock", "Message",
+    "NotSyncedError", "OutboxFullError", "Pinger", "Private", "Reconciler", "Refused",
+    "RollbackGame", "RoomInfo", "RoomList", "Scene", "Server", "Session", "SessionError",
+    "SessionLost", "SteadyClock", "Synced", "list_rooms", "new_room_code", "once",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:  # a type checker must still catch misspelt names
@@ -71,11 +80,21 @@ if not TYPE_CHECKING:  # a type checker must still catch misspelt names
                 import game_net.game.game as home
             case "Session":
                 import game_net.session as home
+            case "RoomInfo":
+                import game_net.client.enquiry as home
+            case "RoomList" | "list_rooms":
+                import game_net.room_list as home
+            case "new_room_code":
+                import game_net.protocol.codes as home
+            case "Ending":
+                import game_net.protocol.endings as home
+            case "Private":
+                import game_net.state.privacy as home
             case "Server":
                 import game_net.hosting as home
             case "Limits":
                 import game_net.server.limits as home
-            case "NotSyncedError" | "OutboxFullError" | "SessionError":
+            case "NotSyncedError" | "OutboxFullError" | "Refused" | "SessionError":
                 import game_net.errors as home
             case _ if name in __all__:
                 import game_net.client.events as home

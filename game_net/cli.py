@@ -14,7 +14,9 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
+
+import msgspec
 
 from game_net.client.urls import DEFAULT_PORT, without_query
 from game_net.clock.steady import SteadyClock
@@ -26,6 +28,7 @@ from game_net.protocol.text import without_queries
 from game_net.server.limits import Limits
 from game_net.session import Session
 from game_net.testing import PRESETS, LagProxy, Link
+from game_net.transport.background import Background
 
 SUMMARY = "offset_ms smoothed_offset_ms error_bound_ms rtt_ms jitter_ms drift_ppm count"
 JSON_COUNT = 20  # with nothing on show, waiting for Ctrl-C would look like a hang
@@ -37,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with contextlib.suppress(KeyboardInterrupt):
             options.run(options)
-    except (OSError, ValueError, OverflowError) as error:
+    except (OSError, ValueError, OverflowError, ModuleNotFoundError) as error:
         print(f"game-net: {without_queries(str(error))}", file=sys.stderr)
         return 1
     return 0
@@ -54,11 +57,17 @@ def serve(options: argparse.Namespace) -> None:
         ssl=_server_tls(options.cert, options.key) if options.cert or options.key else None,
         origins=options.allow_origin,
         limits=Limits(**limits),
+        options=_read_options(options.options) if options.options else None,
+        announce=options.announce,
     )
-    with server:
+    service = Background("game-net server")
+    service.start_serving(lambda: server)  # not `server.start()`: players wait for us to restart
+    try:
         only_here = " (from this machine; --host 0.0.0.0 lets others in)"
         note = only_here if options.host == "127.0.0.1" else ""
-        _announce(f"Join at {server.url}{note}", server)
+        _announce(f"Join at {server.url}{note}", service)
+    finally:
+        service.stop()
 
 
 def probe(options: argparse.Namespace) -> None:
@@ -104,7 +113,7 @@ def lag(options: argparse.Namespace) -> None:
         _announce(f"Join at {proxy.url} (each way: {each_way})", proxy)
 
 
-def _announce(line: str, service: Server | LagProxy) -> None:
+def _announce(line: str, service: Background | LagProxy) -> None:
     """Print it, and carry on until interrupted."""
     print(line, flush=True)
     while service.is_running:
@@ -139,6 +148,13 @@ def _load_game(spec: str) -> type[BaseGame]:
     except TypeError as error:
         raise ValueError(error) from None
     return game
+
+
+def _read_options(file: Path) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(file.read_text("utf-8-sig"), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise ValueError(f"{file} must be a JSON object in UTF-8: {error}") from None
 
 
 def _server_tls(cert: str | None, key: str | None) -> ssl.SSLContext:
@@ -199,6 +215,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--cert", help="a PEM certificate, to serve wss://")
     add("--key", help="its private key")
     add("--allow-origin", action="append", default=[], help="a web page that may connect, or *")
+    add("--options", type=Path, metavar="FILE", help="a JSON object, for the game's self.options")
+    add("--announce", metavar="NAME", help="be found by others on the same network")
     add("--log", default="INFO", type=str.upper, choices=["INFO", "WARNING", "ERROR"])
     limits = command.add_argument_group("limits")
     for name, default in vars(Limits()).items():

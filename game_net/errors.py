@@ -13,5 +13,9 @@ class OutboxFullError(RuntimeError):
     """Too much is waiting to be sent. This message was not queued; the earlier ones still are."""
 
 
+class Refused(Exception):
+    """Raise it in a game's `command` or `join`, with a reason that is fit for the player."""
+
+
 class ProtocolError(ValueError):
     """The other end sent something that the protocol does not allow."""

@@ -3,17 +3,23 @@
 import asyncio
 import socket
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from ssl import SSLContext
-from typing import Self
+from typing import Any, Self
 
 from game_net.clock.steady import SteadyClock
 from game_net.game.game import BaseGame
+from game_net.game.rules import rules_of
+from game_net.protocol.endings import Ending
+from game_net.protocol.messages import Farewell
 from game_net.server.hub import Hub
 from game_net.server.limits import Limits
 from game_net.server.policy import Authenticate, Policy
 from game_net.server.turns import Turns
+from game_net.transport import nearby
 from game_net.transport.background import Background, call_later
 from game_net.transport.listening import Doorway, listen
 
@@ -28,6 +34,8 @@ class Server:
     - `now` gives the shared time in ms: by default Unix time at the start, advanced steadily.
     - `token` is a shared secret, and `authenticate(token, name, room)` a quick check of your own.
     - `origins` are the web pages that may connect, such as "https://example.org", or "*".
+    - `options` become `self.options` in each room's game.
+    - `announce` is a name under which others on the same network find it in a `RoomList`.
     """
 
     def __init__(
@@ -42,6 +50,8 @@ class Server:
         ssl: SSLContext | None = None,
         origins: Iterable[str] = (),
         limits: Limits | None = None,
+        options: Mapping[str, Any] | None = None,
+        announce: str | None = None,
     ) -> None:
         if not isinstance(host, str):
             raise TypeError(
@@ -53,7 +63,12 @@ class Server:
             raise TypeError("the third argument is a clock: give the others by name, as in token=")
         self.host, self.port = host.strip().strip("[]"), port
         self.now = now or SteadyClock(time.time() * 1000).now
-        self._policy = Policy(game, token, authenticate, limits or Limits())
+        if announce is not None:
+            _check_announcement(announce, self.host, ssl)
+        given_options = {} if options is None else options
+        self._policy = Policy(game, token, authenticate, limits or Limits(), given_options)
+        self._announce = announce
+        self._farewell: Farewell | None = None
         self._ssl = ssl
         given = [origins] if isinstance(origins, str) else origins
         self._origins = {origin.strip().rstrip("/").lower() for origin in given}
@@ -76,12 +91,16 @@ class Server:
         """Serve in the background. Returns once clients can connect."""
         if self._background is None:
             background = Background("game-net server")
-            background.start_serving(lambda: self)
+            background.start_serving(partial(self._serving, is_dedicated=False))
             self._background = background
         return self
 
-    def close(self) -> None:
-        """Stop, once the players have the messages that the server has taken for them."""
+    def close(self, reason: str | None = None) -> None:
+        """Stop, once the players have the messages that the server has taken for them.
+
+        With a `reason`, their sessions end with it. Without, they wait for a restart.
+        """
+        self._farewell = None if reason is None else Farewell(Ending.HOST_LEFT, str(reason))
         background, self._background = self._background, None
         if background:
             background.stop()
@@ -97,20 +116,47 @@ class Server:
         self.close()
 
     async def __aenter__(self) -> Self:
-        listener = listen(self.host, self.port)
-        self.port = listener.getsockname()[1]
-        later = partial(call_later, asyncio.get_running_loop())
-        self._hub = Hub(self._policy, Turns(self.now, SteadyClock().now, later))
-        self._doorway = Doorway(listener, self._hub, self._ssl, self._origins)
+        self._service = self._serving(is_dedicated=True)
+        await self._service.__aenter__()
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self._service.__aexit__(None, None, None)
+
+    @asynccontextmanager
+    async def _serving(self, *, is_dedicated: bool) -> AsyncIterator[None]:
+        listener = listen(self.host, self.port)
+        address, self.port = listener.getsockname()[:2]
+        later = partial(call_later, asyncio.get_running_loop())
+        policy = replace(self._policy, is_dedicated=is_dedicated, is_announced=bool(self._announce))
+        self._hub = Hub(policy, Turns(self.now, SteadyClock().now, later))
+        self._doorway = Doorway(listener, self._hub, self._ssl, self._origins)
+        announcing = asyncio.create_task(self._keep_announcing(address))
+        yield
+        announcing.cancel()
         stopped = asyncio.Event()
-        self._hub.stop(stopped.set)
+        self._hub.stop(stopped.set, self._farewell)
         try:
             await stopped.wait()
         finally:
             await self._doorway.close()
+            await asyncio.wait([announcing])
+
+    async def _keep_announcing(self, address: str) -> None:
+        policy, id = self._policy, self._hub.rooms.server_id
+        game = rules_of(policy.game).fingerprint if policy.game else ""
+        if self._announce:
+            await nearby.announce(self._announce, game, policy.needs_token, address, self.port, id)
+
+
+def _check_announcement(name: object, host: str, tls: SSLContext | None) -> None:
+    if not (isinstance(name, str) and name.strip()):
+        raise TypeError('announce is the name that friends will see, such as "Ann\'s game"')
+    if host in ("127.0.0.1", "localhost") or ":" in host:
+        raise ValueError(f'nobody could join an announced server on {host}: use host="0.0.0.0"')
+    if tls:
+        raise ValueError("an announced server is joined by its IP address, so it cannot have ssl=")
+    nearby.check_installed()
 
 
 def _name_on_network() -> str:

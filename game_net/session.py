@@ -3,6 +3,7 @@
 import atexit
 from random import Random
 from ssl import SSLContext
+from time import perf_counter
 from typing import Self
 
 from game_net.client.core import SessionCore, make_hello
@@ -12,8 +13,12 @@ from game_net.clock.local import LocalClock
 from game_net.clock.steady import Clock
 from game_net.errors import SessionError
 from game_net.game.game import BaseGame, PlayerInput, PlayerState, Scene
+from game_net.protocol.limits import STUCK_MS
 from game_net.transport.background import give_way_to_services
 from game_net.transport.driver import ThreadDriver
+
+ASK_S = 0.02  # between requests for an ack, while closing
+LINGER_S = 2.0  # how long closing waits for a server that has gone quiet
 
 
 class Session(SessionCore[PlayerState, PlayerInput]):
@@ -24,6 +29,8 @@ class Session(SessionCore[PlayerState, PlayerInput]):
     - `game` is the server's `Game` class, for `play()`.
     - `ssl` is for a `wss://` server whose certificate is not signed by a public authority.
     - `clock_only` syncs the time without joining the room.
+    - `identity` is a secret that the game has saved. It gets a player their own seat back.
+    - With `create=False`, a room that does not exist is an error.
     """
 
     def __init__(
@@ -36,9 +43,11 @@ class Session(SessionCore[PlayerState, PlayerInput]):
         token: str | None = None,
         ssl: SSLContext | None = None,
         clock_only: bool = False,
+        identity: str | None = None,
+        create: bool = True,
     ) -> None:
         self.url = normalise_url(url)
-        hello = make_hello(name, token, game, clock_only)
+        hello = make_hello(name, token, game, identity, create=create, clock_only=clock_only)
         if isinstance(clock, int):
             raise TypeError(f"the port belongs in the URL: Session('{without_query(url)}:{clock}')")
         clock = LocalClock() if clock is None else clock
@@ -47,9 +56,10 @@ class Session(SessionCore[PlayerState, PlayerInput]):
                 f"the second argument is a clock such as LocalClock(), not a {type(clock).__name__}"
                 ": give the others by name, as in token=..."
             )
-        self._sockets = ThreadDriver(self.url, clock.now, ssl, has_token=bool(token))
-        super().__init__(self._sockets, clock, hello, game, Random())
-        self._sockets.start(self._connection)
+        self._sockets = ThreadDriver(clock.now, ssl, has_token=bool(token or identity))
+        self._sockets.check_scheme(self.url)
+        super().__init__(self._sockets, self.url, clock, hello, game, Random())
+        self._sockets.start(self._connection.dial, self._connection.end)
         atexit.register(self.close)
 
     def update(self) -> list[Event]:
@@ -57,7 +67,7 @@ class Session(SessionCore[PlayerState, PlayerInput]):
         self._sockets.give_way()
         return super().update()
 
-    def play(self, input: PlayerInput) -> Scene[PlayerState]:
+    def play(self, input: PlayerInput | None = None) -> Scene[PlayerState]:
         scene = super().play(input)
         self._sockets.give_way()  # so that the input leaves in this frame
         return scene
@@ -68,17 +78,37 @@ class Session(SessionCore[PlayerState, PlayerInput]):
         self._sockets.wait_until(lambda: time.timeline or self.ended, timeout_s)
         if time.timeline is None:
             waited = f"did not answer within {timeout_s:g} s. Check the address"
-            raise SessionError(self.problem or f"{self._sockets.address} {waited}")
+            raise SessionError(self.problem or f"{without_query(self.url)} {waited}")
         if not self.synced:
             self._catch_up()
 
     def close(self) -> None:
         """Leave the room, once the server has the last messages or has been quiet for 2 s."""
         atexit.unregister(self.close)
-        self._sockets.close(self._connection)
+        try:
+            self._linger()
+        finally:
+            self._sockets.stop()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _linger(self) -> None:
+        """Until the server has confirmed every message, or is getting nowhere with them."""
+        sockets, connection = self._sockets, self._connection
+        heard_s = progress_s = perf_counter()
+        received, waiting = connection.traffic.received, connection.unconfirmed_bytes
+        while sockets.is_running and sockets.alone(lambda: connection.unconfirmed_bytes):
+            sockets.later(0, connection.ask_for_ack)
+            sockets.wait_until(lambda: not connection.unconfirmed_bytes, ASK_S)
+            now_s = perf_counter()
+            if connection.traffic.received != received:
+                received, heard_s = connection.traffic.received, now_s
+            if connection.unconfirmed_bytes != waiting:
+                waiting, progress_s = connection.unconfirmed_bytes, now_s
+            # A server that answers but confirms nothing is waiting for a reader, but not for ever.
+            if now_s - heard_s > LINGER_S or now_s - progress_s > STUCK_MS / 1000 + LINGER_S:
+                return

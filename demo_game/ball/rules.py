@@ -69,6 +69,7 @@ class Ball(RollbackGame[Skater, Moves]):
     Input, states = Moves, (Skater, Disc, Match, Goal)
 
     def __init__(self) -> None:
+        self.listed = self.options.get("listed", False)
         self.match = self.world["match"] = Match()
         self.kick_off()
 

@@ -73,7 +73,7 @@ class ConnectionNews:
         elif session.clock.now() < self._until_ms:
             write(surface, self._news, 24, GOLD, center=foot)
         else:
-            write(surface, f"Join at {self._network.url}", 20, GREY, center=foot)
+            write(surface, self._network.invitation, 20, GREY, center=foot)
 
 
 def draw_banner(surface: pygame.Surface, title: str, detail: str, colour: Colour) -> None:

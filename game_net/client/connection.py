@@ -9,11 +9,12 @@ driver supplies timers and sockets, and sees to it that one call is in here at a
 """
 
 import logging
+import math
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
 from random import Random
-from typing import Protocol
+from typing import Any
 
 from game_net.client.events import Disconnected, SessionLost
 from game_net.client.inbox import Inbox
@@ -22,18 +23,27 @@ from game_net.client.membership import Membership
 from game_net.client.timekeeper import Timekeeper
 from game_net.clock.sync import ClockSync
 from game_net.errors import ProtocolError, SessionError
-from game_net.protocol.channel import FINAL_CODES, GOODBYE, REFUSED, TRY_AGAIN, Channel
-from game_net.protocol.limits import HOLD_MS
+from game_net.protocol.channel import (
+    FINAL_CODES,
+    GOODBYE,
+    REFUSED,
+    TRY_AGAIN,
+    Channel,
+    Driver,
+    Failure,
+)
+from game_net.protocol.endings import Ending, ending_named, ending_of
+from game_net.protocol.limits import HOLD_MS, REASON_CHARS
 from game_net.protocol.messages import (
     Ack,
+    Command,
+    Farewell,
     Hello,
-    Join,
-    Leave,
     Move,
     Part,
     Ping,
     Pong,
-    Relay,
+    Reliable,
     Send,
     Snapshot,
     Welcome,
@@ -42,7 +52,6 @@ from game_net.protocol.messages import (
 )
 from game_net.protocol.stream import weight
 from game_net.protocol.text import printable, without_queries
-from game_net.state.encoding import PLAIN
 from game_net.state.msgpack import encode
 
 log = logging.getLogger("game_net.client")
@@ -51,7 +60,8 @@ SILENT_MS = 4000.0  # a dozen pings unanswered
 FIRST_RETRY_MS, LONGEST_RETRY_MS = 100.0, 2000.0
 HEALTHY_MS = 2000.0  # a connection that lasted this long starts the back-off afresh
 ACK_DELAY_MS = 4.0  # so that a fast download's acks stay well within the rate limit
-CLOSED = "the session was closed"
+DIALS_FOR_A_HOST = 15  # about half a minute's worth. A dedicated server is dialled for ever
+CLOSED, HOST_LEFT = "the session was closed", "the host has left, or cannot be reached"
 
 
 class Phase(Enum):
@@ -62,17 +72,20 @@ class Phase(Enum):
     ENDED = auto()
 
 
-class Driver(Protocol):
-    def dial(self) -> None:
-        """Open a channel, then call the connection's `opened` or `failed`."""
-
-    def later(self, delay_ms: float, callback: Callable[[], None]) -> None:
-        """Call it where the channel may be used. This works from the game's thread too."""
-
-
 class Connection:
-    def __init__(self, driver: Driver, hello: Hello, sync: ClockSync, rng: Random) -> None:
+    """A `Caller`. `unpack` turns a `Send` or `Command` back into what the game gave."""
+
+    def __init__(
+        self,
+        driver: Driver,
+        url: str,
+        hello: Hello,
+        sync: ClockSync,
+        rng: Random,
+        unpack: Callable[[Any], object],
+    ) -> None:
         self.phase = Phase.WAITING
+        self.ending: Ending | None = None
         self.problem: str | None = None
         """Why there is no connection."""
         self.inbox = Inbox()
@@ -80,6 +93,8 @@ class Connection:
         self.traffic = Traffic()
         self.snapshot_seen = 0
         self._driver, self._hello, self._now, self._rng = driver, hello, sync.local_now, rng
+        self._url, self._unpack = url, unpack
+        self._dials_left = math.inf
         self._line: Line | None = None
         self._membership = Membership(self._now)
         self._inputs: list[bytes] = []
@@ -93,12 +108,13 @@ class Connection:
     def unconfirmed_bytes(self) -> int:
         return self._membership.outgoing.bytes
 
-    def post(self, message: Send, collections: int, known: Welcome | None) -> None:
+    def post(self, message: Send | Command, collections: int, known: Welcome | None) -> None:
         """`known` is the last welcome that the game has seen."""
         if self.phase is Phase.ENDED:
             raise SessionError(f"cannot send, because the session is over: {self.problem}")
-        if message.to is not None and known and known.resume != self._membership.resume_token:
-            self._lost.undelivered.append(PLAIN.unpack(message.data))  # `to` may be a stranger now
+        is_for_this_room = isinstance(message, Command) or message.to is not None
+        if is_for_this_room and known and known.resume != self._membership.resume_token:
+            self._lost.undelivered.append(self._unpack(message))  # that room may be gone
         else:
             self._membership.post(message, collections, self.problem)
             self._plan_flush(0)
@@ -116,7 +132,7 @@ class Connection:
             self._driver.later(LONGEST_RETRY_MS, self.dial)
         elif self.phase is Phase.WAITING:
             self.phase = Phase.DIALLING
-            self._driver.dial()
+            self._driver.dial(self._url, self)
 
     def opened(self, channel: Channel) -> None:
         if self.phase is not Phase.DIALLING:
@@ -147,12 +163,47 @@ class Connection:
     def closed(self, code: int, reason: str) -> None:
         reason = printable(without_queries(reason))
         reason = reason or f"the server closed the connection (code {code})"
-        self.end(reason) if code in FINAL_CODES else self.failed(reason)
+        self.end(reason, Ending.FAULT) if code in FINAL_CODES else self._try_again(reason)
 
-    def failed(self, reason: str, *, hopeless: bool = False) -> None:
-        """Try again later, unless it is `hopeless` and this address has never worked."""
-        if hopeless and self.time.server_id is None:
-            self.end(reason)
+    def failed(self, failure: Failure) -> None:
+        self._dials_left -= 1
+        if self.time.server_id is None and failure.hopeless:
+            self.end(failure.in_full, Ending.WRONG_ADDRESS)
+        elif self.time.server_id is None:
+            self._try_again(failure.in_full)
+        elif self._dials_left <= 0 and self._membership.welcome is None:
+            self.end(HOST_LEFT, Ending.HOST_LEFT)
+        else:
+            self._try_again(
+                f"waiting for the host to come back ({failure.address} {failure.cause})"
+            )
+
+    def ask_for_ack(self) -> None:
+        """Ping out of turn, since an ack comes with each pong."""
+        if self.phase is Phase.RUNNING:
+            self._send(self.time.ping_now())
+
+    def reject(self, error: ProtocolError) -> None:
+        self.end(f"the server is not one that we can talk to: {error}", ending_of(error), REFUSED)
+
+    def end(
+        self, reason: str = CLOSED, ending: Ending = Ending.CLOSED, code: int = GOODBYE
+    ) -> None:
+        if self.phase is Phase.ENDED:
+            return
+        self.problem = reason = printable(reason, REASON_CHARS)
+        self.ending = ending
+        if ending is not Ending.CLOSED:
+            log.warning("%s", reason)
+        self.inbox.put(Disconnected(reason, reconnecting=False), self._now())
+        if self.unconfirmed_bytes:
+            self._lose_membership(reason)
+            log.warning("%d messages may not have arrived", len(self._lost.undelivered))
+        self._hang_up(Phase.ENDED, code, reason)  # last: whoever sees ENDED finds its events
+
+    # Inside.
+
+    def _try_again(self, reason: str) -> None:
         if self.phase is Phase.ENDED:
             return
         if self.phase is Phase.RUNNING and self._line and (welcome := self._membership.welcome):
@@ -167,31 +218,12 @@ class Connection:
         self._driver.later(self._retry_ms * self._rng.uniform(0.5, 1.25), self.dial)
         self._retry_ms = min(2 * self._retry_ms, LONGEST_RETRY_MS)
 
-    def ask_for_ack(self) -> None:
-        """Ping out of turn, since an ack comes with each pong."""
-        if self.phase is Phase.RUNNING:
-            self._send(self.time.ping_now())
-
-    def reject(self, error: ProtocolError) -> None:
-        self.end(f"the server is not one that we can talk to: {error}", REFUSED)
-
-    def end(self, reason: str = CLOSED, code: int = GOODBYE) -> None:
-        if self.phase is Phase.ENDED:
-            return
-        self.problem = reason = printable(reason, 300)
-        if reason != CLOSED:
-            log.warning("%s", reason)
-        self.inbox.put(Disconnected(reason, reconnecting=False), self._now())
-        if self.unconfirmed_bytes:
-            self._lose_membership(reason)
-            log.warning("%d messages may not have arrived", len(self._lost.undelivered))
-        self._hang_up(Phase.ENDED, code, reason)  # last: whoever sees ENDED finds its events
-
-    # Inside.
-
     def _greet(self, payload: bytes, at_ms: float) -> None:
         check_version(payload, "server")
         welcome, was_member = decode_from_server(payload), self._membership.welcome is not None
+        if isinstance(welcome, Farewell):
+            self._handle(payload, at_ms)
+            return
         if not isinstance(welcome, Welcome) or (welcome.resumed and not was_member):
             raise ProtocolError("its first message was not the welcome that we asked for")
         if was_member and not welcome.resumed:
@@ -201,9 +233,10 @@ class Connection:
             )
         self.time.welcomed(welcome, at_ms)
         if self.time.timeline is None:
-            self.failed("the server's clock gave impossible times")
+            self._try_again("the server's clock gave impossible times")
             return
         self._membership.enter(welcome)
+        self._dials_left = math.inf if welcome.is_dedicated else DIALS_FOR_A_HOST
         self.phase, self.problem = Phase.RUNNING, None
         self.inbox.put(welcome, at_ms, weight(payload))
         self._send()
@@ -218,6 +251,8 @@ class Connection:
             case Ack():
                 self._membership.outgoing.acknowledge(message, self._now())
                 self._send()
+            case Farewell(code, reason):
+                self.end(reason, ending_named(code))
             case Part():
                 incoming.arrived(payload)
                 if (whole := incoming.add_part(message)) is not None:
@@ -227,7 +262,7 @@ class Connection:
                 self._take(message, weight(payload), at_ms)
 
     def _take(self, message: object, size: int, at_ms: float) -> None:
-        if not isinstance(message, Relay | Join | Leave):
+        if not isinstance(message, Reliable):
             raise ProtocolError(f"it sent a {type(message).__name__} out of turn")
         self._membership.incoming.take(size)
         self.inbox.put_from_server(message, at_ms, size)
@@ -236,7 +271,7 @@ class Connection:
         if line is not self._line:
             return
         if self._now() - line.heard_ms > SILENT_MS:
-            self.failed(f"the server has not answered for {SILENT_MS / 1000:g} s")
+            self._try_again(f"the server has not answered for {SILENT_MS / 1000:g} s")
             return
         wait_ms = HOLD_MS
         if self.phase is Phase.RUNNING:
@@ -274,11 +309,11 @@ class Connection:
     def _grace_ended(self, welcome: Welcome) -> None:
         if self._membership.welcome is welcome and self.phase is not Phase.ENDED:
             if self.phase is Phase.GREETING:  # its hello asks to resume, which we no longer can
-                self.failed(self.problem or "")
+                self._try_again(self.problem or "")
             self._lose_membership(f"no connection for {welcome.grace_ms / 1000:g} s")
 
     def _lose_membership(self, reason: str) -> None:
-        self._lost = SessionLost(reason, self._membership.undelivered())
+        self._lost = SessionLost(reason, list(map(self._unpack, self._membership.undelivered())))
         self.inbox.put(self._lost, self._now())
         self._hello.abandon = self._membership.resume_token
         self._membership, self.snapshot_seen = Membership(self._now), 0

@@ -3,14 +3,18 @@
 import gc
 from collections.abc import Callable
 from functools import partial
+from hashlib import sha256
 from random import Random
 from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Raw
 
-from game_net.client.connection import CLOSED, Connection, Driver, Phase
+from game_net.client.connection import Connection, Phase
 from game_net.client.events import (
+    Away,
+    Back,
     ClockJump,
+    CommandRefused,
     Connected,
     Disconnected,
     Event,
@@ -24,15 +28,18 @@ from game_net.client.inbox import Arrival
 from game_net.client.replica import Replica
 from game_net.client.rollback_replica import RollbackReplica
 from game_net.client.roster import Roster
-from game_net.client.timers import Timer, Timers
+from game_net.client.stepless_replica import SteplessReplica
 from game_net.clock.steady import Clock
 from game_net.clock.sync import ClockSync
+from game_net.clock.timers import Timer, Timers
 from game_net.errors import NotSyncedError, ProtocolError
 from game_net.game.game import BaseGame, PlayerInput, PlayerState, Scene
 from game_net.game.rollback import RollbackGame
-from game_net.game.rules import rules_of
+from game_net.game.rules import Rules, rules_of
 from game_net.protocol import messages
-from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS
+from game_net.protocol.channel import Driver
+from game_net.protocol.endings import Ending
+from game_net.protocol.limits import KEY_CHARS, MESSAGE_BYTES, NAME_CHARS, REASON_CHARS
 from game_net.protocol.text import check_token, printable
 from game_net.state.encoding import PLAIN, Codec
 
@@ -47,20 +54,43 @@ class SessionDriver(Driver, Protocol):
 
 
 def make_hello(
-    name: str, token: str | None, game: type[BaseGame] | None, clock_only: bool = False
+    name: str,
+    token: str | None,
+    game: type[BaseGame] | None,
+    identity: str | None,
+    *,
+    create: bool,
+    clock_only: bool,
 ) -> messages.Hello:
     if not isinstance(name, str) or len(name) > NAME_CHARS:
         raise ValueError(f"a name is text of at most {NAME_CHARS} characters")
     check_token(token)
-    identity = rules_of(game).identity if game is not None else None
+    if not (identity is None or (isinstance(identity, str) and identity)):
+        raise ValueError("an identity is a secret text, such as secrets.token_hex() gives")
     return messages.Hello(
-        messages.VERSION, printable(name), token, identity, clock_only=clock_only, parts=True
+        messages.VERSION,
+        printable(name),
+        token,
+        rules_of(game).fingerprint if game else None,
+        clock_only=clock_only,
+        parts=True,
+        notices=True,
+        identity=identity and sha256(identity.encode(errors="surrogatepass")).hexdigest(),
+        create=bool(create),
     )
 
 
 def _replica_of(game: type[BaseGame], clock: Clock) -> Replica:
-    kind = RollbackReplica if issubclass(game, RollbackGame) else GameReplica
-    return kind(rules_of(game), clock.now)
+    rules = rules_of(game)
+    if issubclass(game, RollbackGame):
+        return RollbackReplica(rules, clock.now)
+    return (GameReplica if rules.has_step else SteplessReplica)(rules, clock.now)
+
+
+def _given_by_game(rules: Rules | None, message: messages.Send | messages.Command) -> object:
+    if isinstance(message, messages.Send):
+        return PLAIN.unpack(message.data)
+    return rules and rules.unpack_command(message)
 
 
 class SessionCore(Generic[PlayerState, PlayerInput]):
@@ -69,6 +99,7 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
     def __init__(
         self,
         driver: SessionDriver,
+        url: str,
         clock: Clock,
         hello: messages.Hello,
         game: type[BaseGame[PlayerState, PlayerInput]] | None,
@@ -78,8 +109,10 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
         self.sync = ClockSync(clock.now)
         self.replica = _replica_of(game, clock) if game else None
         self._driver = driver
-        self._connection = Connection(driver, hello, self.sync, rng)
-        self._codec = rules_of(game).codec if game else None
+        self._rules = rules_of(game) if game else None
+        unpack = partial(_given_by_game, self._rules)
+        self._connection = Connection(driver, url, hello, self.sync, rng, unpack)
+        self._connection.time.is_leisurely = bool(self._rules and self._rules.is_turn_based)
         self._timers = Timers()
         self._roster = Roster()
         self._welcome: messages.Welcome | None = None  # the last that the game has seen
@@ -98,7 +131,7 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
     @property
     def connected(self) -> bool:
         self._look_before_first_update()
-        return self._connected and not self._was_closed
+        return self._connected and self.ending is not Ending.CLOSED  # that needs no event
 
     @property
     def id(self) -> int | None:
@@ -126,6 +159,11 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
     def ended(self) -> bool:
         """Whether the session is over: closed, or refused for good."""
         return self._connection.phase is Phase.ENDED
+
+    @property
+    def ending(self) -> Ending | None:
+        """How the session ended, once it has."""
+        return self._connection.ending if self.ended else None
 
     @property
     def problem(self) -> str | None:
@@ -202,7 +240,14 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
         message = messages.Send(Raw(packed), sent_ms, to, latest)
         self._driver.alone(self._connection.post, message, codec.collections, self._welcome)
 
-    def play(self, input: PlayerInput) -> Scene[PlayerState]:
+    def command(self, command: object) -> None:
+        """Have the server's game carry out one of its `commands`: exactly once and in order."""
+        if self._rules is None:
+            raise TypeError("command() needs the rules: make the session with game=YourGame")
+        message = self._rules.pack_command(command)
+        self._driver.alone(self._connection.post, message, len(message.fields) // 8, self._welcome)
+
+    def play(self, input: PlayerInput | None = None) -> Scene[PlayerState]:
         """Call once a frame, after `update()`, with this frame's input. Returns what to draw."""
         if self.replica is None:
             raise TypeError("play() needs the rules: make the session with game=YourGame")
@@ -220,7 +265,7 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
             if was_collecting:
                 gc.enable()
 
-    def _play(self, replica: Replica, input: PlayerInput, server_ms: float) -> Scene[PlayerState]:
+    def _play(self, replica: Replica, input: object, server_ms: float) -> Scene[PlayerState]:
         scene = replica.play(input, self._roster.own_id, server_ms)
         if inputs := replica.take_unsent_inputs():
             self._driver.alone(self._connection.post_inputs, inputs, self._welcome)
@@ -228,11 +273,6 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
         if not scene.players.keys() <= names.keys():  # so that `names` covers every one
             scene.players = {id: state for id, state in scene.players.items() if id in names}
         return scene
-
-    @property
-    def _was_closed(self) -> bool:
-        """By the game itself, which then needs no event to tell it."""
-        return self.ended and self.problem == CLOSED
 
     def _look_before_first_update(self) -> None:
         """Before the first `update()` there are no events to keep in step with: a game may poll."""
@@ -267,15 +307,20 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
                 self._connection.snapshot_seen = self.replica.usable_snapshot
             case messages.Move() if self.replica:
                 self.replica.take_move(item)
-            case messages.Relay(messages.GAME, data, server_ms) if self._codec and self.replica:
+            case messages.Relay(messages.GAME, data, server_ms) if self._rules and self.replica:
                 self.replica.expect_event(server_ms)
-                self._events.append(GameEvent(self._codec.unpack(data), server_ms))
+                self._events.append(GameEvent(self._rules.codec.unpack(data), server_ms))
             case messages.Relay(sender, data, server_ms):
                 self._events.append(Message(sender, PLAIN.unpack(data), server_ms, arrived_ms))
             case messages.Join(player, name):
                 self._events += self._roster.add(player, name)
             case messages.Leave(player, reason):
                 self._events += self._roster.remove(player, reason)
+            case messages.Absence(player, is_away):
+                self._events.append(Away(player) if is_away else Back(player))
+            case messages.Refusal(reason=reason) if self._rules:
+                command = self._rules.unpack_command(item)
+                self._events.append(CommandRefused(command, printable(reason, REASON_CHARS)))
             case messages.Welcome():
                 self._enter(item)
             case Disconnected():

@@ -32,6 +32,26 @@ class Left:
 
 
 @dataclass(frozen=True, slots=True)
+class Away:
+    """Nothing has come from another player for a few seconds. `Back` or `Left` follows."""
+
+    player: int
+
+
+@dataclass(frozen=True, slots=True)
+class Back:
+    player: int
+
+
+@dataclass(frozen=True, slots=True)
+class CommandRefused:
+    """The game raised `Refused` for one of our commands."""
+
+    command: Any
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     """Another player's `send`. Both times are server times: when it was sent and when it came."""
 
@@ -68,7 +88,7 @@ class Disconnected:
 class SessionLost:
     """Our place in the room is gone. If the session connects again, it is as a new player.
 
-    `undelivered` holds the data of each `send` that the server never confirmed.
+    `undelivered` holds the data of each `send`, and each command, that the server never confirmed.
     """
 
     reason: str
@@ -80,6 +100,9 @@ Event = (
     | Synced
     | Joined
     | Left
+    | Away
+    | Back
+    | CommandRefused
     | Message
     | GameEvent
     | ClockJump

@@ -7,7 +7,7 @@ from game_net.client.others import Others
 from game_net.client.prediction import Prediction
 from game_net.client.replica import Replica
 from game_net.game.game import Scene
-from game_net.game.rules import Values
+from game_net.game.schema import Values
 from game_net.protocol.messages import Snapshot
 from game_net.replication.input_queue import Shown
 from game_net.replication.views import View, notes_in, scene_from

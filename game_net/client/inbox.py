@@ -7,12 +7,12 @@ from typing import NamedTuple
 from game_net.client.events import Disconnected, SessionLost
 from game_net.errors import ProtocolError
 from game_net.protocol.limits import MIB, OVERHEAD_BYTES, SERVER_FRAME_BYTES
-from game_net.protocol.messages import Join, Leave, Move, Relay, Snapshot, Welcome
+from game_net.protocol.messages import Move, Relay, Reliable, Snapshot, Welcome
 
 CAPACITY_BYTES = 8 * MIB
 SUPERSEDED_MS = 250.0  # a game that is running wants each `latest=` message; a stalled one does not
 
-Item = Welcome | Relay | Join | Leave | Snapshot | Move | Disconnected | SessionLost
+Item = Welcome | Reliable | Snapshot | Move | Disconnected | SessionLost
 
 
 class Arrival(NamedTuple):

@@ -4,7 +4,8 @@ from collections import deque
 
 from msgspec import Raw
 
-from game_net.game.rules import Rules, Values
+from game_net.game.rules import Rules
+from game_net.game.schema import Values
 from game_net.protocol.messages import Inputs
 from game_net.replication.input_queue import Shown
 from game_net.replication.taps import Taps

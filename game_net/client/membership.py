@@ -13,9 +13,8 @@ from game_net.protocol.limits import (
     Allowance,
     LatestSizes,
 )
-from game_net.protocol.messages import Send, Welcome, decode_from_client
+from game_net.protocol.messages import Command, Send, Welcome, decode_from_client
 from game_net.protocol.stream import Incoming, Outgoing, Parcel
-from game_net.state.encoding import PLAIN
 from game_net.state.msgpack import encode
 
 OUTBOX_BYTES = 8 * MIB
@@ -46,9 +45,10 @@ class Membership:
         self.incoming.start_connection()
         self.welcome = welcome
 
-    def post(self, message: Send, collections: int, problem: str | None) -> None:
+    def post(self, message: Send | Command, collections: int, problem: str | None) -> None:
         """Queue a message, unless the server would refuse it or too much is waiting."""
-        replaces = None if message.latest is None else (message.to, message.latest)
+        sent = message if isinstance(message, Send) and message.latest is not None else None
+        replaces = (sent.to, sent.latest) if sent else None
         parcel = Parcel(encode(message), replaces, collections)
         if self.outgoing.bytes + self.outgoing.growth_from(parcel) > OUTBOX_BYTES:
             cause = problem or "the link or another player is too slow"
@@ -56,9 +56,9 @@ class Membership:
                 f"{OUTBOX_BYTES // MIB} MiB of messages are waiting to be sent ({cause}): "
                 "send less, or use latest="
             )
-        if message.latest is not None and message.to is None:
+        if sent and sent.latest is not None and sent.to is None:
             limit = (self.welcome and self.welcome.latest_bytes) or LATEST_BYTES
-            if not self._latest.keep(message.latest, len(message.data), limit):
+            if not self._latest.keep(sent.latest, len(sent.data), limit):
                 raise ValueError(
                     f"the server keeps at most {limit:,} bytes of a player's latest= messages for "
                     f"late joiners, and {len(self._latest.by_key):,} keys fill that: reuse keys"
@@ -70,9 +70,8 @@ class Membership:
         return self.outgoing.take(self._now(), self._may_send)
 
     def undelivered(self) -> list[object]:
-        """The data of each message that the server has not confirmed."""
-        messages = (decode_from_client(parcel.payload) for parcel in self.outgoing.undelivered())
-        return [PLAIN.unpack(message.data) for message in messages if isinstance(message, Send)]
+        """Each `Send` and `Command` that the server has not confirmed."""
+        return [decode_from_client(parcel.payload) for parcel in self.outgoing.undelivered()]
 
     def _may_send(self, parcel: Parcel) -> bool:
         now, size = self._now(), len(parcel.payload)

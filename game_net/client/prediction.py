@@ -5,7 +5,8 @@ from typing import Any
 
 from game_net.client.input_sender import InputSender
 from game_net.game.around import Surroundings, World
-from game_net.game.rules import Rules, Values
+from game_net.game.rules import Rules
+from game_net.game.schema import Values
 from game_net.protocol.messages import Snapshot
 from game_net.replication.changes import NOTHING
 from game_net.replication.views import scene_from

@@ -8,7 +8,8 @@ from msgspec import Raw
 from game_net.client.game_clock import GameClock
 from game_net.client.input_sender import InputSender
 from game_net.game.game import Scene
-from game_net.game.rules import Rules, Values
+from game_net.game.rules import Rules
+from game_net.game.schema import Values
 from game_net.protocol.messages import Inputs, Move, Snapshot
 from game_net.replication.baselines import Received
 from game_net.replication.views import View, ViewChanges
@@ -77,7 +78,7 @@ class Replica:
             self._take_view(snapshot, view, arrived_ms - self._clock.epoch_ms, player)
 
     def play(self, input: Any, player: int | None, server_ms: float) -> Scene:
-        values = self._rules.values_of(input)
+        values = self._rules.neutral if input is None else self._rules.values_of(input)
         if self._newest is None or player is None:
             return Scene()
         return self._frame(values, player, server_ms - self._clock.epoch_ms, self._newest)

@@ -9,7 +9,7 @@ from game_net.client.replica import Replica
 from game_net.client.simulation import Simulation
 from game_net.game.game import Scene
 from game_net.game.rollback import RollbackGame
-from game_net.game.rules import Values
+from game_net.game.schema import Values
 from game_net.protocol.messages import Move, Snapshot
 from game_net.replication.moves import MoveLog
 from game_net.replication.views import View

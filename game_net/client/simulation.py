@@ -33,7 +33,9 @@ class Simulation:
         self._rules, self._moves = rules, moves
         self._scanner, self._effects = state_scanner(rules), ReplayEffects(rules.step_ms)
         self._checkpoints: dict[int, _Checkpoint] = {}
-        self._game = blank_rollback_game(rules.game, Silence(), "", 0.0)
+        state = paint(view.world)
+        room, options = state["room"], state["options"]
+        self._game = blank_rollback_game(rules.game, Silence(), room, options, 0.0)
         with running_steps(False, is_watched=False):
             initialise(self._game)  # for its `scratch`; the rest is about to be replaced
         self.tick = tick

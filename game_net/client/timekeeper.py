@@ -8,9 +8,14 @@ from game_net.clock.timeline import Timeline
 from game_net.protocol.limits import HOLD_MS
 from game_net.protocol.messages import Ping, Pong, Welcome
 
+LEISURELY_MS = 650.0  # more between pings, where they are all that an idle server has to do
+SETTLED_SAMPLES = 30
+
 
 class Timekeeper:
     def __init__(self, sync: ClockSync, rng: Random) -> None:
+        self.is_leisurely = False
+        """For a turn-based game, which can do with a rougher clock."""
         self.pinger = Pinger(sync, rng)
         self.timeline: Timeline | None = None
         """None until a server has told the time."""
@@ -32,10 +37,14 @@ class Timekeeper:
             self.timeline = Timeline(self._sync)
 
     def due_ping(self) -> Ping | None:
+        if (number := self.pinger.poll()) is None:
+            return None
+        if self.is_leisurely and self._sync.count > SETTLED_SAMPLES and not self._sync.in_doubt:
+            self.pinger.next_ms += LEISURELY_MS
+            return Ping(number)
         # A reply that is held for a random time cannot lock on to our frames, during which the
         # game may keep the network's thread from stamping it.
-        number = self.pinger.poll()
-        return None if number is None else Ping(number, self._rng.randint(0, int(HOLD_MS)))
+        return Ping(number, self._rng.randint(0, int(HOLD_MS)))
 
     def ping_now(self) -> Ping:
         self.pinger.next_ms = self._sync.local_now()

@@ -4,6 +4,8 @@ import ipaddress
 import re
 from urllib.parse import quote, unquote, urlsplit
 
+from game_net.protocol.codes import tidy_code
+
 DEFAULT_PORT = 8765
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
 
@@ -32,10 +34,15 @@ def normalise_url(typed: str) -> str:
     except ValueError as error:
         shown = without_query(typed).rpartition("@")[2]  # a query or a password is a secret
         raise ValueError(f"{shown!r} is not an address like ws://host:8765/room: {error}") from None
-    room = quote(unquote(parts.path).strip("/ "))
+    room = quote(tidy_code(unquote(parts.path).strip("/ ")))
     address = f"{_SCHEMES[scheme.strip().lower()]}://{host}{f':{port}' if port else ''}"
     query = quote(query, safe="=&%+")
     return address + (f"/{room}" if room or query else "") + (f"?{query}" if query else "")
+
+
+def room_url(url: str, room: str) -> str:
+    """For another room of the same server."""
+    return urlsplit(url)._replace(path=f"/{quote(room)}").geturl()
 
 
 def without_query(url: str) -> str:

@@ -1,11 +1,12 @@
 """What the two kinds of game share, and the kind in which a client predicts its own player."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol
 
 from msgspec import Meta
 
+from game_net.clock.timers import Timer
 from game_net.state.blend import Blend
 
 if TYPE_CHECKING:  # with defaults, so that a plain `Game` needs no arguments
@@ -52,13 +53,24 @@ class Around(Protocol):
         """Add an entity to the world, and return its key. The player sees it at once."""
 
 
-class Announcer(Protocol):
+@dataclass
+class NoInput:
+    """The input of a game that is played by commands alone."""
+
+
+class Host(Protocol):
+    """What a server does for either kind of game."""
+
     def emit(self, data: Any, to: int | None) -> None: ...
+    def kick(self, player: int, reason: str) -> None: ...
+    def close_room(self, reason: str) -> None: ...
+    def identity_of(self, player: int) -> str: ...
 
 
-class Referee(Announcer, Protocol):
+class Referee(Host, Protocol):
     """What a server does for a `Game`."""
 
+    def after(self, seconds: float, callback: Callable[[], object]) -> Timer: ...
     def respawned(self, player: int) -> None: ...
     def rewind(self, player: int) -> Scene: ...
 
@@ -70,10 +82,16 @@ class BaseGame(Generic[PlayerState, PlayerInput]):
     scenes hold. Either may have an `__init__` with no arguments that fills `world`.
     """
 
-    Input: ClassVar[type]
+    Input: ClassVar[type] = NoInput
     """A dataclass or Struct. Its defaults mean that nothing is pressed."""
     states: ClassVar[tuple[type, ...]] = ()
     """The classes of players, entities and events. Those in their annotations are found."""
+    commands: ClassVar[tuple[type, ...]] = ()
+    """The dataclasses that players may give to `session.command`."""
+    keep_empty_s: ClassVar[float] = 0
+    """How long a room stays open with nobody in it."""
+    listed: bool = False
+    """Whether `list_rooms` shows the room. A game may change it as it runs."""
     blend: ClassVar[Blend] = Blend()
     step_hz: ClassVar[float] = 60
     snapshot_hz: ClassVar[float] = 30
@@ -83,20 +101,45 @@ class BaseGame(Generic[PlayerState, PlayerInput]):
     names: dict[int, str]
     world: dict[int | str, Any]
     """Everything else that clients see."""
+    options: dict[str, Any]
+    """This room's own copy of the server's `options`."""
     room: str
     tick: int
     """The step being run."""
     now_ms: float
     """The server time of `tick`."""
-    _referee: Announcer
+    _referee: Host
     _last_key: int
 
+    def __class_getitem__(cls, types: Any) -> Any:
+        """`Game[Seat]` will do for a game with no input."""
+        is_short = not isinstance(types, tuple) and len(cls.__parameters__) == 2  # type: ignore[attr-defined]
+        return super().__class_getitem__((types, NoInput) if is_short else types)  # type: ignore[misc]
+
     def join(self, player: int, /) -> PlayerState | None:
-        """On the server: return a new player's state, or None for a spectator."""
-        raise NotImplementedError
+        """On the server: return a new player's state, or None for a spectator.
+
+        Raise `Refused` to turn them away.
+        """
 
     def leave(self, player: int, /) -> None:
         """On the server: a player has gone for good. Their state is still in `players`."""
+
+    def command(self, player: int, command: Any, /) -> None:
+        """On the server: carry out a command, or raise `Refused`. Spectators send them too."""
+        raise NotImplementedError
+
+    def went_away(self, player: int, /) -> None:
+        """On the server: nothing has come from a player for a few seconds."""
+
+    def came_back(self, player: int, /) -> None:
+        """On the server: a player who went away is here again."""
+
+    def room_listing(self) -> Any:
+        """On the server: what `list_rooms` shows as this room's `info`."""
+
+    def room_closed(self) -> None:
+        """On the server: the last chance to save. Anyone who was still here is in `players`."""
 
     def add(self, entity: Any) -> int:
         """Put an entity in `world` under a new key."""
@@ -110,12 +153,27 @@ class BaseGame(Generic[PlayerState, PlayerInput]):
         """Send everyone, or one player, a `GameEvent`. It arrives exactly once."""
         self._referee.emit(data, to)
 
+    def kick(self, player: int, reason: str = "") -> None:
+        """Put a player out, and keep their identity out for as long as the room lasts."""
+        self._referee.kick(player, reason)
+
+    def close_room(self, reason: str = "the game is over") -> None:
+        """End everyone's session, once they have been sent the last of the game."""
+        self._referee.close_room(reason)
+
+    def identity_of(self, player: int) -> str:
+        """On the server: text that is the same whenever this player comes, so fit for a save.
+
+        It is a digest of their session's `identity`, and cannot be used in its place.
+        """
+        return self._referee.identity_of(player)
+
 
 class Game(BaseGame[PlayerState, PlayerInput]):
     """A game in which each client predicts its own player, and sees the rest a little in the past.
 
-    Give `Input`, `states`, `join` and `step`. The server makes one for each room; clients use only
-    the static parts.
+    Give `Input`, `states`, `join` and `step`, or for a turn-based game `states`, `commands` and
+    `command`. The server makes one for each room; clients use only the static parts.
     """
 
     ahead: ClassVar[tuple[type, ...]] = ()
@@ -161,6 +219,10 @@ class Game(BaseGame[PlayerState, PlayerInput]):
 
     # What those hooks can call.
 
+    def after(self, seconds: float, callback: Callable[[], object]) -> Timer:
+        """Call it once, that much later, unless the timer is cancelled or the room closes."""
+        return self._referee.after(seconds, callback)
+
     def respawn(self, player: int, state: PlayerState) -> None:
         """Start a new life: everyone sees a jump, and shots at the old life miss."""
         self.players[player] = state
@@ -174,10 +236,12 @@ class Game(BaseGame[PlayerState, PlayerInput]):
 AnyGame = TypeVar("AnyGame", bound=BaseGame)
 
 
-def blank_game(cls: type[AnyGame], referee: Announcer, room: str, now_ms: float) -> AnyGame:
+def blank_game(
+    cls: type[AnyGame], referee: Host, room: str, options: dict[str, Any], now_ms: float
+) -> AnyGame:
     """Set up before `__init__`, so that a game need not call `super().__init__()`."""
     game = cls.__new__(cls)
-    game.players, game.names, game.world = {}, {}, {}
+    game.players, game.names, game.world, game.options = {}, {}, {}, options
     game.room, game.tick, game.now_ms = room, 0, now_ms
     game._referee, game._last_key = referee, 0
     return game

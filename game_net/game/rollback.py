@@ -5,7 +5,7 @@ from random import Random
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from game_net.game.game import Announcer, BaseGame, PlayerInput, PlayerState, blank_game
+from game_net.game.game import BaseGame, Host, PlayerInput, PlayerState, blank_game
 
 
 class RollbackGame(BaseGame[PlayerState, PlayerInput]):
@@ -41,16 +41,25 @@ class RollbackGame(BaseGame[PlayerState, PlayerInput]):
 
 
 class Silence:
-    """Only the server's events count, since only its steps are final."""
+    """A client's `Host`. Only the server's steps are final, so only they reach beyond the game."""
 
     def emit(self, data: Any, to: int | None) -> None:
         pass
 
+    def kick(self, player: int, reason: str) -> None:
+        pass
+
+    def close_room(self, reason: str) -> None:
+        pass
+
+    def identity_of(self, player: int) -> str:
+        raise RuntimeError("only the server knows identities: ask in join() or command()")
+
 
 def blank_rollback_game(
-    cls: type[RollbackGame], referee: Announcer, room: str, now_ms: float
+    cls: type[RollbackGame], referee: Host, room: str, options: dict[str, Any], now_ms: float
 ) -> RollbackGame:
-    game = blank_game(cls, referee, room, now_ms)
+    game = blank_game(cls, referee, room, options, now_ms)
     game.scratch, game._random, game._opened_ms = SimpleNamespace(), None, now_ms
     return game
 

@@ -1,30 +1,24 @@
-"""A `Game` class, checked, with the codecs for its inputs and states."""
+"""A `Game` class, checked, with the codecs for its inputs, commands and states."""
 
-import inspect
 import math
 import typing
 from collections.abc import Iterable
 from enum import Enum
 from typing import Any
 
-import msgspec
-import msgspec.inspect
 from msgspec import Raw
 
 from game_net.errors import ProtocolError
-from game_net.game.checks import check_game, takes_around
+from game_net.game.checks import check_game, check_secrets, takes_around
+from game_net.game.fingerprint import fingerprint_of
 from game_net.game.game import Around, BaseGame, Delta, Game
-from game_net.game.identity import identity_of
-from game_net.protocol.limits import INPUT_BYTES_PER_S, INPUTS_BYTES
+from game_net.game.schema import Schema, Values, encode_rows
+from game_net.protocol.limits import COMMAND_BYTES, INPUT_BYTES_PER_S, INPUTS_BYTES
+from game_net.protocol.messages import Command, Refusal
 from game_net.smoothing.effects import Step
 from game_net.state.encoding import Codec
-from game_net.state.msgpack import decode_with
-from game_net.state.shapes import SHAPES, Kind, declared_fields, hints_of
-
-Values = tuple[Any, ...]
-"""An input's fields, in order."""
-
-LARGEST_INPUT = 1e15  # squaring a larger number a few times would overflow
+from game_net.state.privacy import Censor, private_fields, secrets_in
+from game_net.state.shapes import SHAPES, Kind, hints_of
 
 
 class Rules:
@@ -34,27 +28,26 @@ class Rules:
         self.step_ms, self.dt_s = 1000 / game.step_hz, 1 / game.step_hz
         self.interval_ms = self.step_ms * math.ceil(game.step_hz / game.snapshot_hz - 1e-9)
         """The longest time between two snapshots."""
-        classes = _with_annotated([*game.states, *(game.ahead if issubclass(game, Game) else ())])
+        self.has_step = getattr(game, "step", None) is not Game.step
+        self.is_turn_based = not self.has_step and getattr(game, "update", None) is Game.update
+        """Nothing in it happens by itself, so it needs no ticks."""
         self._takes_around = issubclass(game, Game) and takes_around(game.step)
-        self.codec = Codec(classes)
 
-        self._input_names = tuple(declared_fields(game.Input))
-        hints = typing.get_type_hints(game.Input, include_extras=True)
-        row: Any = tuple[tuple(hints[name] for name in self._input_names)]  # type: ignore[misc]
-        self._inputs = msgspec.msgpack.Decoder(list[row], strict=False, dec_hook=_vector_from)
-        self._encode_inputs = msgspec.msgpack.Encoder(enc_hook=_vector_as_list).encode
-        self._self_checking = all(_is_bounded(msgspec.inspect.type_info(h)) for h in hints.values())
-        kinds = [p.kind for p in inspect.signature(game.Input).parameters.values()]
-        self._positional = inspect.Parameter.KEYWORD_ONLY not in kinds
-        idle = game.Input()
-        types = [type(getattr(idle, name)) for name in self._input_names]
-        self._numeric = [index for index, cls in enumerate(types) if cls in (int, float)]
+        classes = _with_annotated([*game.states, *(game.ahead if issubclass(game, Game) else ())])
+        sent_by_players = _with_annotated([game.Input, *game.commands])
+        check_secrets(game, [*classes, *sent_by_players])
+        self.secrets = secrets_in(classes)
+        self.codec = Codec(classes, Censor(self.secrets))
+        self.fingerprint = fingerprint_of(game, [*classes, *sent_by_players])
+
+        self._commands = {cls.__name__: Schema(cls) for cls in game.commands}
+        self._input = Schema(game.Input)
         self._input_bytes = int(min(INPUT_BYTES_PER_S / game.step_hz, INPUTS_BYTES - 1))
-        self.neutral = self.values_of(idle)
-        self.deltas = tuple(i for i, name in enumerate(self._input_names) if hints[name] == Delta)
+        self.input_from = self._input.build
+        self.neutral = self.values_of(game.Input())
+        self.deltas = tuple(i for i, hint in enumerate(self._input.hints) if hint == Delta)
         if any(self.neutral[index] != 0 for index in self.deltas):
             raise TypeError(f"a Delta in {game.__name__}.Input needs a default of 0")
-        self.identity = identity_of(game, [*classes, *_with_annotated([game.Input])])
 
     def step_in(self, around: Around) -> Step[Any]:
         """A `Game`'s step, as a function of three arguments."""
@@ -72,32 +65,11 @@ class Rules:
         """An input as the server will read it, so that both sides step with the same values."""
         if not isinstance(input, self.game.Input):
             raise TypeError(f"the input must be a {self.game.Input.__name__}, not {input!r}")
-        values = [getattr(input, name) for name in self._input_names]
-        for index in self._numeric:  # `dx=held[K_RIGHT]` is a number to anyone who writes it
-            if type(values[index]) is bool:
-                values[index] = int(values[index])
-        packed = self._encode_inputs([values])
-        if len(packed) > self._input_bytes:
-            raise ValueError(
-                f"this input is {len(packed):,} bytes and the limit is {self._input_bytes:,}, "
-                "because one is sent for every step: use session.send() for large data"
-            )
-        try:
-            return self.decode_inputs(packed)[0]
-        except ProtocolError as error:
-            cause = str(error).removeprefix("malformed message: ")
-            for index, name in enumerate(self._input_names):
-                cause = cause.replace(f"$[0][{index}]", name)
-            raise ValueError(f"{input!r} is not valid: {cause}") from None
-
-    def input_from(self, values: Values) -> Any:
-        if self._positional:
-            return self.game.Input(*values)
-        return self.game.Input(**dict(zip(self._input_names, values, strict=True)))
+        return self._input.checked(input, self._input_bytes)
 
     def input_batches(self, inputs: list[Values]) -> list[tuple[int, bytes]]:
         """Inputs packed in as few batches as the size limit allows, each with its count."""
-        packed, half = self._encode_inputs(inputs), len(inputs) // 2
+        packed, half = encode_rows(inputs), len(inputs) // 2
         if len(packed) > INPUTS_BYTES:
             return self.input_batches(inputs[:half]) + self.input_batches(inputs[half:])
         return [(len(inputs), packed)] if inputs else []
@@ -105,13 +77,28 @@ class Rules:
     def decode_inputs(self, packed: bytes | Raw) -> list[Values]:
         if len(packed) > INPUTS_BYTES:
             raise ProtocolError(f"inputs exceed the limit of {INPUTS_BYTES:,} bytes in a message")
-        rows: list[Values] = decode_with(self._inputs, packed)
-        try:
-            if self._self_checking or all(map(_is_tame, rows)):
-                return rows
-        except RecursionError:
-            raise ProtocolError("an input is nested too deeply") from None
-        raise ProtocolError("an input holds NaN, infinity or a huge number")
+        return self._input.decode(packed)
+
+    def pack_command(self, command: Any) -> Command:
+        schema = self._commands.get(type(command).__name__)
+        if schema is None or type(command) is not schema.cls:
+            known = ", ".join(f"{name}(...)" for name in self._commands) or "none"
+            raise TypeError(
+                f"{command!r:.60} is not one of {self.game.__name__}.commands, which has {known}"
+            )
+        values = schema.checked(command, COMMAND_BYTES)
+        return Command(schema.cls.__name__, Raw(encode_rows([values])))
+
+    def unpack_command(self, message: Command | Refusal) -> Any:
+        if message.kind not in self._commands:
+            raise ProtocolError(f"{message.kind[:40]!r} is not one of the game's commands")
+        if len(message.fields) > COMMAND_BYTES:
+            raise ProtocolError(f"a command exceeds the limit of {COMMAND_BYTES:,} bytes")
+        schema = self._commands[message.kind]
+        rows = schema.decode(message.fields)
+        if len(rows) != 1:
+            raise ProtocolError("a message must hold exactly one command")
+        return schema.build(rows[0])
 
 
 _known: dict[type[BaseGame], Rules] = {}
@@ -137,38 +124,6 @@ def _with_annotated(classes: Iterable[Any]) -> list[type]:
             if found.setdefault(cls.__name__, cls) is not cls:
                 raise TypeError(f"two of the game's states are called {cls.__name__}: rename one")
             waiting += hints_of(cls).values()
+        elif private_fields(cls):
+            raise TypeError(f"{cls.__name__} cannot hide its Private fields: make it a dataclass")
     return list(found.values())
-
-
-def _vector_as_list(value: Any) -> list[float]:
-    if SHAPES[type(value)].kind is not Kind.VECTOR:
-        raise TypeError(f"an input cannot hold a {type(value).__name__}")
-    return list(value)
-
-
-def _vector_from(cls: type, parts: Any) -> Any:
-    if SHAPES[cls].kind is not Kind.VECTOR:
-        raise TypeError(f"an input cannot hold a {cls.__name__}")
-    return cls(*map(float, parts))
-
-
-def _is_bounded(info: Any) -> bool:
-    """Whether decoding a field of this type already rules out NaN and huge numbers."""
-    if isinstance(info, msgspec.inspect.UnionType):
-        return all(map(_is_bounded, info.types))
-    if isinstance(info, msgspec.inspect.FloatType | msgspec.inspect.IntType):
-        return info.ge is not None and info.le is not None
-    return isinstance(info, msgspec.inspect.BoolType | msgspec.inspect.NoneType)
-
-
-def _is_tame(value: Any) -> bool:
-    cls = type(value)
-    if cls is float or cls is int:
-        return bool(abs(value) < LARGEST_INPUT)
-    if cls is tuple or cls is set or cls is frozenset:
-        return all(map(_is_tame, value))
-    kind, split, _ = SHAPES[cls]
-    if kind is Kind.SHARED or kind is Kind.OTHER:
-        return True
-    parts = split(value)
-    return all(map(_is_tame, [*parts, *parts.values()] if type(parts) is dict else parts))

@@ -1,6 +1,7 @@
 """What the two state machines ask of the world. Real sockets and the stepper both provide it."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 # WebSocket close codes.
 GOODBYE = 1000
@@ -26,3 +27,33 @@ class Listener(Protocol):
         """Bytes came at `at_ms`. `payloads` is empty if they completed no message."""
 
     def closed(self, code: int, reason: str) -> None: ...
+
+
+class Failure(NamedTuple):
+    """Why a dial failed."""
+
+    cause: str
+    """It follows the address in a sentence."""
+    advice: str = ""
+    """For someone who has never got through."""
+    hopeless: bool = False
+    address: str = "the server"
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.address} {self.cause}" + (f". {self.advice}" if self.advice else "")
+
+
+class Caller(Listener, Protocol):
+    def opened(self, channel: Channel) -> None: ...
+    def failed(self, failure: Failure) -> None: ...
+
+
+class Driver(Protocol):
+    """A client's timers and sockets. It makes one call into the state machine at a time."""
+
+    def dial(self, url: str, caller: Caller) -> None:
+        """Open a channel, then call `opened` or `failed`."""
+
+    def later(self, delay_ms: float, callback: Callable[[], None]) -> None:
+        """Call it where channels may be used. This works from the game's thread too."""

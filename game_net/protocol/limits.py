@@ -8,6 +8,9 @@ MESSAGE_BYTES = 256 * KIB  # of the data in one `send`
 CLIENT_FRAME_BYTES = MESSAGE_BYTES + KIB  # with its envelope
 SERVER_FRAME_BYTES = 16 * MIB  # a first snapshot holds the whole world
 INPUTS_BYTES = 4 * KIB  # in one message, so that decoding it takes no time to speak of
+COMMAND_BYTES = 16 * KIB
+LISTING_BYTES = 4 * KIB  # of what a game adds to its room in a list
+REASON_CHARS = 300
 LATEST_BYTES = 512 * KIB  # of one player's `latest=` messages, unless the server says otherwise
 NAME_CHARS = 64
 KEY_CHARS = 128
@@ -26,6 +29,7 @@ class Rate(NamedTuple):
 # A client keeps to the first of each pair. A server tolerates the second, which is enough more that
 # pings, inputs and stalls never tip an honest client over. A message counts as at least 512 bytes.
 BYTES_SENT, BYTES_TAKEN = Rate(MIB, 2 * MIB, 512), Rate(1.5 * MIB, 5 * MIB, 512)
+COMMANDS_RUN = Rate(240, 480)  # for each player; any more wait their turn
 INPUT_BYTES_PER_S = 128 * KIB
 # A list or dict can take one byte to send, and far longer than a byte to check.
 COLLECTIONS_SENT, COLLECTIONS_TAKEN = Rate(70_000, MESSAGE_BYTES), Rate(100_000, 3 * MESSAGE_BYTES)

@@ -7,11 +7,13 @@ import msgspec
 from msgspec import Meta, Raw
 
 from game_net.errors import ProtocolError
+from game_net.protocol.endings import Ending, Rejection
 from game_net.protocol.limits import HOLD_MS, KEY_CHARS, NAME_CHARS
 from game_net.state.msgpack import decode_with
 
 VERSION = 1
 SUBPROTOCOL = "game-net"
+LIST_PATH = ".rooms"  # where rooms are listed, so that a proxy can ask each of its backends
 GAME = 0  # the sender of a game's events; players count from 1
 
 Count = Annotated[int, Meta(ge=0, le=2**53)]
@@ -35,6 +37,10 @@ class Hello(_Message, tag=0):
     join_key: ShortText | None = None
     abandon: str | None = None
     parts: bool = False
+    notices: bool = False
+    identity: ShortText | None = None
+    create: bool = True
+    list_rooms: bool = False
 
 
 class Welcome(_Message, tag=1):
@@ -50,6 +56,7 @@ class Welcome(_Message, tag=1):
     grace_ms: Time
     parts: bool = False
     latest_bytes: Count | None = None
+    is_dedicated: bool = True
 
 
 class Ping(_Message, tag=2):
@@ -124,8 +131,36 @@ class Move(_Message, tag=12):
     inputs: Raw
 
 
-FromClient = Hello | Ping | Ack | Send | Inputs | Part
-FromServer = Welcome | Pong | Ack | Relay | Join | Leave | Snapshot | Part | Move
+class Command(_Message, tag=13):
+    kind: ShortText
+    fields: Raw
+
+
+class Refusal(_Message, tag=14):
+    kind: ShortText
+    fields: Raw
+    reason: str
+
+
+class Absence(_Message, tag=15):
+    id: Count
+    is_away: bool
+
+
+class Farewell(_Message, tag=16):
+    code: str
+    reason: str
+
+
+class Listing(_Message, tag=17):
+    server: str
+    rooms: list[tuple[ShortText, Count, Raw]]
+
+
+Reliable = Relay | Join | Leave | Refusal | Absence
+"""Of those from the server."""
+FromClient = Hello | Ping | Ack | Send | Inputs | Part | Command
+FromServer = Reliable | Welcome | Pong | Ack | Snapshot | Part | Move | Farewell | Listing
 
 _from_client: msgspec.msgpack.Decoder[FromClient] = msgspec.msgpack.Decoder(FromClient)
 _from_server: msgspec.msgpack.Decoder[FromServer] = msgspec.msgpack.Decoder(FromServer)
@@ -156,7 +191,8 @@ def check_version(first_payload: bytes, sender: str) -> None:
         version = decode_with(_greeting, first_payload).version
     if version != VERSION:
         other = "client" if sender == "server" else "server"
-        raise ProtocolError(
+        raise Rejection(
+            Ending.WRONG_VERSION,
             f"the {sender} speaks protocol version {version} and the {other} version {VERSION}: "
-            "install the same game-net release on both"
+            "install the same game-net release on both",
         )

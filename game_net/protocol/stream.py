@@ -53,6 +53,10 @@ class Outgoing:
         self._window: Window | None = None
         self._rest = memoryview(b"")  # of the message that is going out in parts
 
+    @property
+    def is_all_sent(self) -> bool:
+        return not (self._waiting or self._rest)
+
     def growth_from(self, parcel: Parcel) -> int:
         replaced = self._waiting.get(parcel.replaces)
         return weight(parcel.payload) - (weight(replaced.payload) if replaced else 0)

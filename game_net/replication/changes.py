@@ -39,7 +39,7 @@ from game_net.state.pictures.leaf_scan import Rounding
 NOTHING = Mixed([], [], {})
 """The picture before the first."""
 
-_NO_CHANGE = Raw(encode(None))
+NO_CHANGE = Raw(encode(None))
 _FORMS = 0  # in a change of forms, the key of the rows whose form is new
 _NEW_IDS = 2**60  # added to a new id, to keep it apart from every old row's number
 _decoder: msgspec.msgpack.Decoder[Any] = msgspec.msgpack.Decoder()
@@ -50,10 +50,10 @@ class Changes:
         self._codec, self._leaves = codec, LeafChanges(codec, rounding)
 
     def between(self, old: Column, new: Column) -> Raw:
-        return _NO_CHANGE if old is new else Raw(encode(self._column_change(old, new)))
+        return NO_CHANGE if old is new else Raw(encode(self._column_change(old, new)))
 
     def applied(self, old: Column, packed: Raw) -> Column:
-        if packed == _NO_CHANGE and old is not NOTHING:
+        if packed == NO_CHANGE and old is not NOTHING:
             return old
         change = decode_with(_decoder, packed)
         try:

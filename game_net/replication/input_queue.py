@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from game_net.game.rules import Values
+from game_net.game.schema import Values
 from game_net.smoothing.delay import MARGIN_MS, AdaptiveDelay
 from game_net.smoothing.fixed_step import tick_at
 
@@ -49,6 +49,11 @@ class InputQueue:
                 waiting.append((tick, values, shown))
         if waiting and waiting[-1][0] > had:
             self._delay.arrived(waiting[-1][0] * self._step_ms, now_ms)
+
+    def skip_to(self, now: int) -> None:
+        """For a spectator, who starts from the present on becoming a player."""
+        self.tick = now
+        self._waiting.clear()
 
     def due(self, now: int) -> Iterator[Values | None]:
         """The inputs for the world's tick `now`, where None is the neutral one."""

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 
-from game_net.game.rules import Values
+from game_net.game.schema import Values
 
 
 class MoveLog:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from game_net.game.rules import Values
+from game_net.game.schema import Values
 
 
 class Taps:

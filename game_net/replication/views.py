@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from game_net.game.game import Game
 from game_net.game.rules import Rules
-from game_net.replication.changes import NOTHING, Changes
+from game_net.replication.changes import NO_CHANGE, NOTHING, Changes
 from game_net.replication.sight import Sight
 from game_net.smoothing.reel import Reel
 from game_net.state.paths import Aliases, find_aliases
@@ -15,6 +15,7 @@ from game_net.state.pictures.leaf_scan import Rounding
 from game_net.state.pictures.painter import paint
 from game_net.state.pictures.scanner import Scanner
 from game_net.state.pictures.selection import Selection
+from game_net.state.privacy import Censor
 
 STOPPED_MS = 2000.0  # a server always sends, so a shorter silence is the link
 
@@ -48,16 +49,22 @@ class ViewChanges:
         self.world = Changes(rules.codec, world_rounding(rules))
         self.own = Changes(rules.codec, Rounding.NONE)
 
+    def are_none(self, old: View, new: View) -> bool:
+        changes = map(Changes.between, (self.world, self.own, self.own), old, new)
+        return old.world is not NOTHING and all(change == NO_CHANGE for change in changes)
+
 
 def world_rounding(rules: Rules) -> Rounding | float:
-    """A world that is run again has to be exact."""
+    """A world that is run again has to be exact, and so has one that may never be sent again."""
     if issubclass(rules.game, Game):
-        return rules.game.precision or Rounding.WHILE_MOVING
+        usual = Rounding.NONE if rules.is_turn_based else Rounding.WHILE_MOVING
+        return rules.game.precision or usual
     return Rounding.NONE
 
 
 def state_scanner(rules: Rules) -> Scanner:
-    return Scanner(world_rounding(rules), rules.game.blend, rules.codec.check_class)
+    censor = Censor(rules.secrets) if rules.secrets else None
+    return Scanner(world_rounding(rules), rules.game.blend, rules.codec.check_class, censor)
 
 
 def scene_from(entities: dict[Any, Any]) -> tuple[dict[PlayerKey, Any], dict[int | str, Any]]:
@@ -126,8 +133,15 @@ class Viewer:
 
     def __init__(self, rules: Rules) -> None:
         self._selection, self._notes = Selection(), NoteTaker(rules)
-        self._own = Scanner(check=rules.codec.check_class)
+        self._censor = Censor(rules.secrets) if rules.secrets else None
+        blend = None if rules.has_step else rules.game.blend  # what is not predicted is blended
+        self._own = Scanner(Rounding.NONE, blend, rules.codec.check_class, self._censor)
 
-    def view(self, state: Any, sighting: Sighting, spawn_lags: dict[str, int]) -> View:
+    def view(
+        self, players: dict[int, Any], player: int, sighting: Sighting, spawn_lags: dict[str, int]
+    ) -> View:
+        state = players.get(player)
+        if self._censor:
+            self._censor.admit(state, players.values())
         own, notes = self._own.scan(state), self._notes.picture_of(state, spawn_lags)
         return View(sighting.picture(self._selection), own, notes)

@@ -1,25 +1,28 @@
 """Runs one room's `Game`: each tick, every player's due input and then the world's step."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
+from game_net.clock.timers import Timer
 from game_net.game.around import Surroundings
 from game_net.game.game import Game, Scene, blank_game
-from game_net.game.rules import Rules, Values
-from game_net.protocol.limits import Allowance
+from game_net.game.rules import Rules
+from game_net.game.schema import Values
 from game_net.protocol.messages import Inputs
 from game_net.replication.input_queue import InputQueue, Shown
 from game_net.replication.rewind import Rewind
-from game_net.replication.views import Camera, Viewer, scene_from
+from game_net.replication.views import Camera, View, Viewer, scene_from
 from game_net.server.match import Match
 from game_net.server.member import Member, Presence
-from game_net.server.seat import Seat
+from game_net.server.seat import Report, Seat
 from game_net.smoothing.effects import run_step, watcher
 from game_net.state.copying import copy_state
 
 
 class GameSeat(Seat):
-    def __init__(self, member: Member, rules: Rules, events: Allowance, tick: int) -> None:
-        super().__init__(member, rules, events)
+    def __init__(self, member: Member, rules: Rules, tick: int) -> None:
+        super().__init__(member, rules)
         self.key = member.id, 0
         """The player's id and life."""
         self.inputs = InputQueue(tick, rules.step_ms)
@@ -29,26 +32,49 @@ class GameSeat(Seat):
 
 
 class GameMatch(Match[Game, GameSeat]):
-    def _blank_game(self) -> Game:
+    def _blank_game(self, options: dict[str, Any]) -> Game:
         self._camera, self._snapshots_due = Camera(self._rules), 0
         self._pictured_keys: object = None
+        self._timers: set[Timer] = set()
         assert issubclass(self._rules.game, Game)
-        return blank_game(self._rules.game, self, self._room, self._pace.time_of(0))
+        return blank_game(self._rules.game, self, self._room.name, options, self._pace.time_of(0))
 
-    def _new_seat(self, member: Member, events: Allowance) -> GameSeat:
-        return GameSeat(member, self._rules, events, self._pace.tick)
+    def _new_seat(self, member: Member) -> GameSeat:
+        return GameSeat(member, self._rules, self._pace.tick)
 
     def _take_inputs(self, seat: GameSeat, message: Inputs) -> None:
         inputs = self._rules.decode_inputs(message.inputs)
+        if not self._is_stepped(seat):
+            return
         shown = Shown(message.shown_ms, message.shown_snapshot)
         seat.inputs.put(message.first_tick, inputs, shown, self._pace.elapsed_ms())
+
+    def _begin(self) -> None:
+        self._pace.start(self._step, self._report_if_due)
+
+    def stop(self) -> None:
+        while self._timers:
+            self._timers.pop().cancel()
+        super().stop()
 
     # Called by the game.
 
     def emit(self, data: Any, to: int | None) -> None:
         self._hold_event(data, to, self._pace.tick)  # the world's moment, even during `act`
-        if self._last_keys() == self._pictured_keys:  # else it may name what no snapshot has shown
-            self._release_events()
+
+    def after(self, seconds: float, callback: Callable[[], object]) -> Timer:
+        if not (0 <= seconds < math.inf and callable(callback)):
+            raise ValueError("after takes a number of seconds and a function with no arguments")
+        timer = Timer(lambda _: callback())
+
+        def ring() -> None:
+            self._timers.discard(timer)
+            if timer.callback and not self._pace.is_stopped:
+                self._run_or_close_room(self._call, timer.callback, 0.0)
+
+        self._timers.add(timer)
+        self._turns.later(seconds * 1000, ring)
+        return timer
 
     def respawned(self, player: int) -> None:
         seat = self._seats[player]
@@ -77,7 +103,9 @@ class GameMatch(Match[Game, GameSeat]):
             watching.begin()
         for seat in self._seats.values():
             try:
-                if seat.member.presence is not Presence.LEAVING:
+                if not self._is_stepped(seat):
+                    seat.inputs.skip_to(self._pace.tick)
+                elif seat.member.presence is not Presence.LEAVING:
                     for values in seat.inputs.due(self._pace.tick):
                         self._step_player(seat, values or copy_state(self._rules.neutral))
             except Exception:
@@ -86,6 +114,9 @@ class GameMatch(Match[Game, GameSeat]):
         self._run_or_close_room(self.game.update, self._rules.dt_s)
         if watching:
             watching.end()
+
+    def _is_stepped(self, seat: GameSeat) -> bool:
+        return self._rules.has_step and seat.member.id in self.game.players
 
     def _step_player(self, seat: GameSeat, values: Values) -> None:
         game, rules, player, tick = self.game, self._rules, seat.member.id, seat.inputs.tick
@@ -102,13 +133,23 @@ class GameMatch(Match[Game, GameSeat]):
     def _set_time(self, tick: int) -> None:
         self.game.tick, self.game.now_ms = tick, self._pace.time_of(tick)
 
-    def _report(self) -> None:
+    def _report_if_due(self) -> None:
         due = int(self._pace.tick * self.game.snapshot_hz / self.game.step_hz)
-        if due > self._snapshots_due:
+        if due > self._snapshots_due or self._farewell:
             self._snapshots_due = due
+            self._report_now()
+
+    def _report_now(self) -> None:
+        if not self._pace.is_stopped:
             self._run_or_close_room(self._send_snapshots)
             self._pictured_keys = self._last_keys()
-            self._release_events()
+            self._events.release()
+            self._close_room_if_asked()
+
+    def _release_events(self) -> None:
+        # Otherwise one of them may name what no snapshot has shown.
+        if not self._pace.is_stopped and self._last_keys() == self._pictured_keys:
+            super()._release_events()
 
     def _send_snapshots(self) -> None:
         game, report = self.game, self._report_at(self._pace.tick)
@@ -119,16 +160,20 @@ class GameMatch(Match[Game, GameSeat]):
                     seat.spawn_lags = {
                         k: lag for k, lag in seat.spawn_lags.items() if k in game.world
                     }
+                seat.needs_snapshot = True
                 if seat.can_take_snapshot:
                     sighting = self._camera.sighting(game, player)
-                    view = seat.viewer.view(game.players.get(player), sighting, seat.spawn_lags)
-                    seat.send_view(report, view, seat.inputs.tick, seat.key[1])
+                    view = seat.viewer.view(game.players, player, sighting, seat.spawn_lags)
+                    self._show(seat, report, view)
                     seat.rewind.sent(report.tick, sighting)
         except (TypeError, ValueError, OverflowError) as error:
             explain = self._rules.codec.explain
             raise (
                 explain(game.players, "players") or explain(game.world, "world") or error
             ) from None
+
+    def _show(self, seat: GameSeat, report: Report, view: View) -> None:
+        seat.send_view(report, view, seat.inputs.tick, seat.key[1])
 
     def _last_keys(self) -> object:
         """A dict keeps a new key last, so this changes whenever something is added."""

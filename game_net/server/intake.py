@@ -1,11 +1,11 @@
-"""One player's messages, from their arrival until the room relays them."""
+"""One player's messages and commands, from their arrival until the room passes them on."""
 
 from collections import deque
 from collections.abc import Iterator
 
 from game_net.errors import ProtocolError
 from game_net.protocol.limits import BYTES_TAKEN, COLLECTIONS_TAKEN, Allowance
-from game_net.protocol.messages import Send
+from game_net.protocol.messages import Command, Send
 from game_net.state.encoding import Codec
 from game_net.state.pieces import pieces_of
 
@@ -14,22 +14,22 @@ class Intake:
     """A message is acknowledged only when it leaves here, so a wait here slows its sender."""
 
     def __init__(self, now_ms: float) -> None:
-        self.waiting: deque[tuple[Send, int]] = deque()
+        self.waiting: deque[tuple[Send | Command, int]] = deque()
         """Each with its weight."""
         self._bytes = 0
         self._unchecked: Iterator[bytes] | None = None  # what is left of the first one
         self._collections = Allowance(COLLECTIONS_TAKEN, now_ms)
 
-    def put(self, message: Send, weight: int) -> None:
+    def put(self, message: Send | Command, weight: int) -> None:
         self._bytes += weight
         if self._bytes > 2 * BYTES_TAKEN.burst:
             raise ProtocolError("it keeps sending messages without waiting for an ack")
         self.waiting.append((message, weight))
 
-    def check_some(self, now_ms: float) -> bool:
+    def check_some(self, first: Send, now_ms: float) -> bool:
         """Check a piece of the first message. True once nothing in it could upset a receiver."""
         if self._unchecked is None:
-            self._unchecked = pieces_of(bytes(self.waiting[0][0].data))
+            self._unchecked = pieces_of(bytes(first.data))
         piece = next(self._unchecked, None)
         if piece is not None:
             codec = Codec()

@@ -19,10 +19,11 @@ CLOCK_WEIGHT = 0.02  # of each reading, in a moving average
 
 class Pacing:
     def __init__(self, room: str, step_ms: float, turns: Turns) -> None:
-        self.tick = 0
+        self.tick, self.is_stopped = 0, False
         self._room, self._step_ms, self._turns = room, step_ms, turns
         self._opened_ms, self._epoch_ms = turns.steady(), turns.now()  # tick 0 on each clock
         self._work: tuple[Callable[[], None], Callable[[], None]] | None = None
+        self._awaited: Callable[[], None] | None = None  # by `run_once`
         self._has_warned = False
 
     def start(self, step: Callable[[], None], report: Callable[[], None]) -> None:
@@ -30,8 +31,18 @@ class Pacing:
         self._work = step, report
         self._turns.later(self._step_ms, self._run)
 
+    def run_once(self, report: Callable[[], None]) -> None:
+        """For a match with no steps: call it now, or at the next tick if this one has been used."""
+        if self._awaited is None and not self.is_stopped:
+            self._awaited = report
+            self._plan(self._run_awaited)
+
     def stop(self) -> None:
-        self._work = None
+        self._work = self._awaited = None
+        self.is_stopped = True
+
+    def present_tick(self) -> int:
+        return tick_at(self.elapsed_ms(), self._step_ms)
 
     def elapsed_ms(self) -> float:
         return self._turns.steady() - self._opened_ms
@@ -47,14 +58,24 @@ class Pacing:
         self._follow_shared_clock(started_ms)
         due = tick_at(started_ms - self._opened_ms, self._step_ms)
         self._skip_to(due - max(1, round(CATCH_UP_MS / self._step_ms)))
-        while self.tick < due:
+        while self.tick < due and not self.is_stopped:
             self.tick += 1
             step()
             if self.tick == due or self._turns.is_over(started_ms):
                 report()
                 break
+        self._plan(self._run)
+
+    def _run_awaited(self) -> None:
+        if report := self._awaited:
+            self._follow_shared_clock(self._turns.steady())
+            self._awaited, self.tick = None, max(self.tick + 1, self.present_tick())
+            report()
+
+    def _plan(self, job: Callable[[], None]) -> None:
+        """For the next tick."""
         wait_ms = self._opened_ms + (self.tick + 1) * self._step_ms - self._turns.steady()
-        self._turns.later(wait_ms, self._run) if wait_ms > 0 else self._turns.add(self._run)
+        self._turns.later(wait_ms, job) if wait_ms > 0 else self._turns.add(job)
 
     def _follow_shared_clock(self, steady_ms: float) -> None:
         change = self._turns.now() - (steady_ms - self._opened_ms) - self._epoch_ms

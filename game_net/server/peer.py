@@ -13,10 +13,13 @@ from game_net.protocol.channel import (
     TRY_AGAIN,
     Channel,
 )
-from game_net.protocol.limits import BYTES_TAKEN, Allowance
+from game_net.protocol.endings import Rejection, ending_named, ending_of
+from game_net.protocol.limits import BYTES_TAKEN, REASON_CHARS, Allowance
 from game_net.protocol.messages import (
     VERSION,
     Ack,
+    Command,
+    Farewell,
     Hello,
     Inputs,
     Part,
@@ -29,9 +32,9 @@ from game_net.protocol.messages import (
 )
 from game_net.protocol.stream import weight
 from game_net.protocol.text import printable, without_queries
-from game_net.server.member import Member, Presence
+from game_net.server.member import LEFT, PATIENCE_MS, Member
 from game_net.server.room import Room
-from game_net.server.rooms import LEFT, SHUTTING_DOWN, Rooms, Stage
+from game_net.server.rooms import SHUTTING_DOWN, Rooms, Stage, TryLater
 from game_net.server.turns import Turns
 from game_net.state.msgpack import encode
 
@@ -49,6 +52,7 @@ class Peer:
         """None before the hello, and after the end."""
         self._room_name, self._rooms, self._turns = room_name, rooms, turns
         self._channel: Channel | None = channel
+        self._takes_notices = False
         self._opened_ms = self._heard_ms = self._ponged_ms = self._turns.steady()
         self._allowance = Allowance(BYTES_TAKEN, self._opened_ms)
 
@@ -66,8 +70,12 @@ class Peer:
                     self._handle(*self.place, payload, at_ms)
                 elif self._channel:
                     self._greet(payload, at_ms)
+        except TryLater as error:
+            self.close(TRY_AGAIN, str(error))
         except ProtocolError as error:
-            self._refuse(printable(str(error)))
+            self._refuse(error)
+        if self.place:
+            self.place[0].heard_from(self.place[1], self._heard_ms)
 
     def closed(self, code: int, reason: str) -> None:
         self._channel = None
@@ -91,10 +99,17 @@ class Peer:
         if channel:
             channel.close(code, reason)
 
+    def shut_down(self) -> None:
+        if self.place and (farewell := self.place[1].farewell):
+            self.place[1].say_farewell(farewell)
+        self.close(GOING_AWAY, SHUTTING_DOWN)
+
     def check_alive(self, now_ms: float) -> None:
         if self.place is None:
             if now_ms - self._opened_ms > (hello_s := self._rooms.limits.hello_s) * 1000:
                 self.close(TRY_AGAIN, f"no hello within {hello_s:g} s")
+        elif self.place[1].farewell and self.place[1].idle_ms(now_ms) > PATIENCE_MS:
+            self.shut_down()
         elif now_ms - self._heard_ms > SILENT_MS:
             self.place[1].hang_up(TRY_AGAIN, "the client went silent")
         elif now_ms - self._ponged_ms > HEARTBEAT_MS:
@@ -105,14 +120,21 @@ class Peer:
         hello = decode_from_client(payload)
         if not isinstance(hello, Hello):
             raise ProtocolError("the first message must be a hello")
+        self._takes_notices = hello.notices
+        if hello.list_rooms:
+            self.send([encode(self._rooms.listing(hello))])
+            self.close(GOODBYE, "")
+        else:
+            self._welcome(hello, at_ms)
+
+    def _welcome(self, hello: Hello, at_ms: float) -> None:
         place = self._rooms.find_returning(hello, self._room_name)
         if place is None and self._rooms.stage is not Stage.SERVING:
             self.close(GOING_AWAY, SHUTTING_DOWN)
             return
         room, member = place or self._rooms.admit(hello, self._room_name)
-        if member.presence is Presence.LEAVING:  # the game turned them away
-            self.close(REFUSED, member.reason)
-            return
+        if member.farewell:  # the game put them out as they came in
+            raise Rejection(ending_named(member.farewell.code), member.farewell.reason)
         resumed = hello.resume == member.resume_token
         member.connect(self, hello.received if resumed else 0, in_parts=hello.parts)
         self.place, limits = (room, member), self._rooms.limits
@@ -131,6 +153,7 @@ class Peer:
             grace_ms=limits.grace_s * 1000,
             parts=hello.parts,
             latest_bytes=int(limits.latest_bytes),
+            is_dedicated=self._rooms.policy.is_dedicated,
         )
         self.send([encode(welcome)])
         member.flush_soon()
@@ -138,6 +161,8 @@ class Peer:
     def _handle(self, room: Room, member: Member, payload: bytes, at_ms: float) -> None:
         member.join_key = None
         match message := decode_from_client(payload):
+            case Inputs() | Send() | Command() | Part() if member.farewell:
+                pass
             case Inputs() if room.match:
                 member.intake.charge(len(payload) // 8, self._heard_ms)  # lists that it may hold
                 room.match.take_inputs(member, message)
@@ -162,10 +187,10 @@ class Peer:
             if (whole := member.incoming.add_part(message)) is None:
                 return
             message, payload = decode_from_client(whole), whole
-        if not isinstance(message, Send):
-            raise ProtocolError("only a Send may come in parts")
+        if not isinstance(message, Send | Command):
+            raise ProtocolError("only a Send or a Command may come in parts")
         if self._rooms.stage is Stage.SERVING:
-            room.take_message(member, message, weight(payload))
+            room.post.take(member, message, weight(payload))
 
     def _pong(self, number: int, received_ms: float) -> None:
         if self.place:
@@ -173,7 +198,10 @@ class Peer:
             ack = self.place[1].ack()  # first, so that the pong's stamp is the last thing done
             self.send([encode(Pong(number, received_ms, self._turns.now())), ack])
 
-    def _refuse(self, reason: str) -> None:
+    def _refuse(self, error: ProtocolError) -> None:
+        reason = printable(str(error), REASON_CHARS)
+        if self._takes_notices:
+            self.send([encode(Farewell(ending_of(error), reason))])
         if self.place:
             self.place[1].leave(reason)
         elif self._channel:

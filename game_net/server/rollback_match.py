@@ -11,8 +11,8 @@ from typing import Any
 from msgspec import Raw
 
 from game_net.game.rollback import RollbackGame, blank_rollback_game, run_tick
-from game_net.game.rules import Rules, Values
-from game_net.protocol.limits import Allowance
+from game_net.game.rules import Rules
+from game_net.game.schema import Values
 from game_net.protocol.messages import Inputs, Move
 from game_net.replication.input_queue import TOO_EARLY_MS
 from game_net.replication.moves import Buttons, MoveLog
@@ -36,40 +36,41 @@ class Standing(Enum):
 
 
 class RollbackSeat(Seat):
-    def __init__(self, member: Member, rules: Rules, events: Allowance) -> None:
-        super().__init__(member, rules, events)
+    def __init__(self, member: Member, rules: Rules) -> None:
+        super().__init__(member, rules)
         self.moves, self.standing = MoveLog(rules.neutral), Standing.LAPSED
         self.newest_input = self.heard_at = 0  # ticks: the input's, and the clock's when it came
         self.last_values = rules.neutral
         self.has_every_move = False
-        self.needs_snapshot = True
 
     def connected(self) -> None:
         super().connected()
-        self.has_every_move, self.needs_snapshot = False, True
+        self.has_every_move = False
 
 
 class RollbackMatch(Match[RollbackGame, RollbackSeat]):
-    def _blank_game(self) -> RollbackGame:
+    def _blank_game(self, options: dict[str, Any]) -> RollbackGame:
         rules = self._rules
         self._scanner, self._notes = state_scanner(rules), NoteTaker(rules)
         self._buttons = Buttons(rules.neutral)
         self._no_own_state = Scanner().scan(None)  # it is in the world, which is exact
         self._tick, self._wait_ticks = 0, tick_at(WAIT_MS, rules.step_ms)
         assert issubclass(rules.game, RollbackGame)
-        return blank_rollback_game(rules.game, self, self._room, self._pace.time_of(0))
+        return blank_rollback_game(
+            rules.game, self, self._room.name, options, self._pace.time_of(0)
+        )
 
-    def _new_seat(self, member: Member, events: Allowance) -> RollbackSeat:
-        self._owe_everyone_a_snapshot()
-        return RollbackSeat(member, self._rules, events)
+    def _new_seat(self, member: Member) -> RollbackSeat:
+        return RollbackSeat(member, self._rules)
 
-    def leave(self, member: Member) -> None:
-        super().leave(member)
+    def _begin(self) -> None:
+        self._pace.start(self._step, lambda: None)
+
+    def report_soon(self) -> None:
         self._owe_everyone_a_snapshot()
 
     def emit(self, data: Any, to: int | None) -> None:
         self._hold_event(data, to, self._tick)
-        self._release_events()
 
     # Inputs.
 
@@ -114,11 +115,13 @@ class RollbackMatch(Match[RollbackGame, RollbackSeat]):
         self._tick = max(self._tick, oldest)
         while self._tick < now and self._is_ready(self._tick + 1, now):
             self._run_tick(self._tick + 1)
-            if self._turns.is_over(started_ms):
+            if self._turns.is_over(started_ms) or self._pace.is_stopped:
                 break
 
     def _is_ready(self, tick: int, now: int) -> bool:
         playing = [seat for player, seat in self._seats.items() if player in self.game.players]
+        for spectator in self._seats.keys() - self.game.players.keys():
+            self._seats[spectator].standing = Standing.LAPSED
         missing = [seat for seat in playing if seat.newest_input < tick]
         if now - tick < self._wait_ticks and any(s.standing is Standing.AWAITED for s in missing):
             return False
@@ -141,6 +144,7 @@ class RollbackMatch(Match[RollbackGame, RollbackSeat]):
             self._owe_everyone_a_snapshot()
         if owed := [s for s in self._seats.values() if s.needs_snapshot and s.can_take_snapshot]:
             self._send_snapshots(owed)
+        self._close_room_if_asked()
 
     def _owe_everyone_a_snapshot(self) -> None:
         for seat in self._seats.values():
@@ -157,7 +161,6 @@ class RollbackMatch(Match[RollbackGame, RollbackSeat]):
                 if not seat.has_every_move:
                     self._send_every_move(seat)
                 seat.send_view(report, view, seat.newest_input)
-                seat.needs_snapshot = False
         except (TypeError, ValueError, OverflowError) as error:
             raise self._rules.explain_state(state) or error from None
 

@@ -1,119 +1,190 @@
-"""A room: who is in it, and the messages between them."""
+"""A room: who is in it, and how they come and go."""
 
+import math
 from collections.abc import Callable
+from enum import Enum, auto
 from itertools import count
 from typing import Any
 
+from msgspec import Raw
+
 from game_net.errors import ProtocolError
-from game_net.protocol.messages import Ack, Join, Leave, Relay, Send
+from game_net.protocol.endings import Ending, Rejection
+from game_net.protocol.messages import Absence, Ack, Command, Farewell, Join, Leave
 from game_net.protocol.stream import Parcel
-from game_net.protocol.text import printable
-from game_net.server.intake import Intake
+from game_net.server.farewells import Farewells
 from game_net.server.limits import Limits
 from game_net.server.match import Match
 from game_net.server.member import Member, Presence
+from game_net.server.post import Post
 from game_net.server.turns import Turns
+from game_net.server.visitor import Visitor
 from game_net.state.msgpack import encode
+
+AWAY_MS = 3000.0  # a client pings at least once a second, and mends a cut in less than this
+
+
+class Life(Enum):
+    NEW = auto()
+    IN_USE = auto()
+    EMPTY = auto()  # its game keeps it open for a while
+    CLOSED = auto()
 
 
 class Room:
     def __init__(
-        self, name: str, limits: Limits, turns: Turns, on_gone: Callable[["Room", Member], None]
+        self,
+        name: str,
+        limits: Limits,
+        turns: Turns,
+        farewells: Farewells,
+        on_gone: Callable[["Room", Member], None],
+        on_closed: Callable[["Room"], None],
     ) -> None:
-        self.name = name
+        self.name, self.life = name, Life.NEW
         self.members: dict[int, Member] = {}
         self.match: Match[Any, Any] | None = None
-        self._limits, self._turns, self._on_gone = limits, turns, on_gone
+        self.post = Post(self.members, limits, turns)
+        self.closes_ms = math.inf
+        self._limits, self._turns, self._farewells = limits, turns, farewells
+        self._on_gone, self._on_closed = on_gone, on_closed
         self._ids = count(1)
-        self._latest: dict[tuple[int, str], Parcel] = {}  # in the order sent
-        self._slowed: list[Member] = []  # those whose next message waits for a reader
+        self._banned: dict[str, Farewell] = {}  # by identity
 
-    def admit(self, name: str) -> Member:
-        member = Member(next(self._ids), name, self._limits, self._turns, self._attend)
-        self._tell_all(Join(member.id, name))
+    @property
+    def is_listed(self) -> bool:
+        return bool(self.match and self.match.game.listed)
+
+    def listing(self) -> Raw:
+        return Raw(self.match.listing() if self.match else encode(None))
+
+    # Coming.
+
+    def member_for(self, visitor: Visitor) -> Member | None:
+        """The player who has this visitor's identity. Raises if they were kicked."""
+        if visitor.identity in self._banned:
+            raise Rejection(Ending.KICKED, self._banned[visitor.identity].reason)
+        present = (each for each in self.members.values() if each.presence is not Presence.LEAVING)
+        return next((each for each in present if each.visitor.is_same_as(visitor)), None)
+
+    def admit(self, visitor: Visitor) -> Member:
+        member = Member(next(self._ids), visitor, self._limits, self._turns, self._attend)
         self.members[member.id] = member
-        member.first_roster = [(other.id, other.name) for other in self.members.values()]
-        for (sender, _), parcel in self._latest.items():
-            member.post(parcel, sender)
+        try:
+            if self.match:
+                self.match.join(member)
+        except ProtocolError:
+            del self.members[member.id]
+            if self.life is Life.NEW:
+                self.close()
+            raise
+        self.life, self.closes_ms = Life.IN_USE, math.inf
+        self._tell_others(member, Join(member.id, member.name))
+        self._brief(member)
         return member
 
-    def take_message(self, sender: Member, message: Send, weight: int) -> None:
-        sender.intake.put(message, weight)
-        if sender not in self._slowed:
-            self._turns.add(self._attend, sender)
+    def hand_over(self, member: Member) -> None:
+        """Give a player's place to a new session with their identity."""
+        farewell = Farewell(Ending.REPLACED, "you have joined this game again in another window")
+        self._farewells.remember(member.resume_token, farewell)
+        self.post.forget(member)
+        member.start_afresh(farewell)
+        self._brief(member)
+        self._note_absence(member, is_away=True)
+        if self.match:
+            self.match.start_afresh(member)
+
+    def _brief(self, member: Member) -> None:
+        member.first_roster = [(other.id, other.name) for other in self.members.values()]
+        for other in self.members.values():
+            if other.is_away and other is not member and member.visitor.takes_notices:
+                member.post(Parcel(encode(Absence(other.id, is_away=True))))
+        self.post.give_latest(member)
+
+    # Staying.
+
+    def heard_from(self, member: Member, now_ms: float) -> None:
+        member.heard_ms = now_ms
+        if member.is_away:
+            self._note_absence(member, is_away=False)
+
+    def check_on(self, member: Member, now_ms: float) -> None:
+        member.check_in_time(now_ms)
+        if now_ms - member.heard_ms > AWAY_MS:
+            self._note_absence(member, is_away=True)
 
     def take_ack(self, reader: Member, ack: Ack) -> None:
         reader.acknowledge(ack)
         if self.match:
             self.match.saw_snapshot(reader, ack.snapshot)
-        self._retry_slowed()
+        self.post.retry_slowed()
 
-    def remove(self, member: Member) -> None:
-        del self.members[member.id]
-        for key in member.latest.by_key:
-            del self._latest[member.id, key]
-        if self.match:
-            self.match.leave(member)
-        self._tell_all(Leave(member.id, member.reason))
-        self._retry_slowed()
-        self._on_gone(self, member)
+    def _note_absence(self, member: Member, *, is_away: bool) -> None:
+        if member.is_away != is_away and member.presence is not Presence.LEAVING:
+            member.is_away = is_away
+            self._tell_others(member, Absence(member.id, is_away))
+            if self.match:
+                self.match.note_absence(member)
 
     def _attend(self, member: Member) -> None:
-        """Do a little towards relaying a member's messages, or see them out."""
+        """Do a little towards passing on a member's messages, or see them out."""
         if member.id not in self.members:
             return
         if member.intake.waiting:
-            try:
-                self._work_on_first_message(member)
-            except ProtocolError as error:
-                member.intake = Intake(self._turns.steady())
-                member.leave(printable(str(error)))
-                self._turns.add(self._attend, member)
+            self.post.pass_on_some(member, self._run_command)
         elif member.presence is Presence.LEAVING:
             self.remove(member)
 
-    def _work_on_first_message(self, sender: Member) -> None:
-        message, weight = sender.intake.waiting[0]
-        if sender.intake.check_some(self._turns.steady()):
-            if not self._relay(sender, message):
-                self._slowed.append(sender)
-                return
-            sender.intake.drop_first()
-            sender.incoming.take(weight)
-            if sender.incoming.owes_ack:
-                sender.flush_soon()
-        self._turns.add(self._attend, sender)
+    def _run_command(self, member: Member, command: Command) -> None:
+        if self.match is None:
+            raise ProtocolError("this room has no game to take commands")
+        self.match.run_command(member, command)
 
-    def _relay(self, sender: Member, sent: Send) -> bool:
-        """False if a reader has no room for it yet. One who is leaving cannot be asked to wait."""
-        now = self._turns.now()
-        sent_ms = now if sent.server_ms is None else min(max(sent.server_ms, sender.joined_ms), now)
-        replaces = None if sent.latest is None else (sender.id, sent.latest)
-        parcel = Parcel(encode(Relay(sender.id, sent.data, sent_ms, sent.latest)), replaces)
-        if sent.to is None:
-            readers = [member for member in self.members.values() if member is not sender]
-        else:  # if they have gone, the sender is about to hear so
-            readers = [self.members[sent.to]] if sent.to in self.members else []
-        has_room = all(reader.has_room_for(parcel, sender.id) for reader in readers)
-        if not has_room and sender.presence is not Presence.LEAVING:
-            return False
-        if sent.latest is not None and sent.to is None:
-            self._keep_for_late_joiners(sender, sent.latest, len(sent.data), parcel)
-        for reader in readers:
-            reader.post(parcel, sender.id)
-        return True
+    # Going.
 
-    def _keep_for_late_joiners(self, sender: Member, key: str, size: int, parcel: Parcel) -> None:
-        if not sender.latest.keep(key, size, limit := self._limits.latest_bytes):
-            raise ProtocolError(f"over the limit of {limit} bytes of latest= messages: reuse keys")
-        self._latest.pop((sender.id, key), None)
-        self._latest[sender.id, key] = parcel
+    def kick(self, member: Member, reason: str) -> None:
+        words = "you were removed from the game" + (f": {reason}" if reason else "")
+        self._banned[member.visitor.identity] = farewell = Farewell(Ending.KICKED, words)
+        self._dismiss(member, farewell, reason or "was removed from the game")
 
-    def _retry_slowed(self) -> None:
-        while self._slowed:
-            self._turns.add(self._attend, self._slowed.pop(0))
+    def close(self, farewell: Farewell | None = None) -> None:
+        """Without a farewell, it is for the caller to see any players out."""
+        if self.life is Life.CLOSED:
+            return
+        self.life = Life.CLOSED
+        self._on_closed(self)
+        if self.match:
+            self.match.close()
+        if farewell:
+            for member in self.members.values():
+                self._dismiss(member, farewell, farewell.reason)
+        self._turns.add(self._let_go_if_finished)
 
-    def _tell_all(self, message: Join | Leave) -> None:
-        parcel = Parcel(encode(message))
+    def remove(self, member: Member) -> None:
+        del self.members[member.id]
+        self.post.forget(member)
+        if self.match:
+            self.match.leave(member)
+        self._tell_others(member, Leave(member.id, member.reason))
+        self._on_gone(self, member)
+        if not self.members and self.life is Life.IN_USE:
+            keep_ms = self.match.game.keep_empty_s * 1000 if self.match else 0
+            self.life, self.closes_ms = Life.EMPTY, self._turns.steady() + keep_ms
+            if not keep_ms:
+                self.close()
+        self._let_go_if_finished()
+
+    def _let_go_if_finished(self) -> None:
+        if self.life is Life.CLOSED and self.match and not self.members:
+            del self.match.game  # it refers back to its match, and may be large
+            self.match = None
+
+    def _dismiss(self, member: Member, farewell: Farewell, reason: str) -> None:
+        self._farewells.remember(member.resume_token, farewell)
+        member.dismiss(farewell, reason)
+
+    def _tell_others(self, subject: Member, message: Join | Leave | Absence) -> None:
+        parcel, is_notice = Parcel(encode(message)), isinstance(message, Absence)
         for member in self.members.values():
-            member.post(parcel)
+            if member is not subject and (member.visitor.takes_notices or not is_notice):
+                member.post(parcel)

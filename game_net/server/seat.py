@@ -3,7 +3,7 @@
 from msgspec import Raw
 
 from game_net.game.rules import Rules
-from game_net.protocol.limits import SERVER_FRAME_BYTES, Allowance
+from game_net.protocol.limits import SERVER_FRAME_BYTES
 from game_net.protocol.messages import Snapshot
 from game_net.replication.baselines import Sent
 from game_net.replication.throttle import Throttle
@@ -45,8 +45,9 @@ class Report:
 
 
 class Seat:
-    def __init__(self, member: Member, rules: Rules, events: Allowance) -> None:
-        self.member, self.events = member, events
+    def __init__(self, member: Member, rules: Rules) -> None:
+        self.member = member
+        self.needs_snapshot = True
         self._interval_ms = rules.interval_ms
         self._sent, self._throttle = Sent(), Throttle(rules.interval_ms)
 
@@ -56,15 +57,24 @@ class Seat:
 
     def connected(self) -> None:
         self._sent.rebase()
+        self.needs_snapshot = True
         self._throttle = Throttle(self._interval_ms)
+
+    def start_afresh(self) -> None:
+        self._sent = Sent()
+
+    def has_been_sent(self, view: View, changes: ViewChanges) -> bool:
+        return changes.are_none(self._sent.baseline_view, view)
 
     def saw_snapshot(self, usable: int, stranded: int, now_ms: float) -> None:
         self._sent.confirmed(usable, stranded)
+        self.needs_snapshot |= stranded > usable
         self._throttle.seen(max(usable, stranded), now_ms)
 
     def send_view(self, report: Report, view: View, acked_tick: int, life: int = 0) -> None:
         sent = self._sent
         payload = report.snapshot(sent.baseline, sent.baseline_view, view, acked_tick, life)
         sent.add(report.tick, view)
+        self.needs_snapshot = False
         self._throttle.sent(report.tick, len(payload), report.now_ms)
         self.member.send_now(payload)

@@ -18,6 +18,7 @@ from game_net.errors import ProtocolError
 from game_net.state.msgpack import decode_with, encode
 from game_net.state.paths import find_fault, parts_of
 from game_net.state.portable import STANDARD, is_standard, portable_of
+from game_net.state.privacy import Censor
 from game_net.state.shapes import (
     GEOMETRY,
     NESTING,
@@ -66,10 +67,10 @@ class Codec:
     Without, a dataclass or Struct arrives as a dict, and an enum as its value.
     """
 
-    def __init__(self, classes: Iterable[type] | None = None) -> None:
+    def __init__(self, classes: Iterable[type] | None = None, censor: Censor | None = None) -> None:
         self.collections = 0
         """How many lists, dicts and the like it has packed and unpacked."""
-        self._strict = classes is not None
+        self._strict, self._censor = classes is not None, censor or Censor({})
         self._classes = {cls.__name__: cls for cls in classes or ()}
         self._fields = {cls: tuple(declared_fields(cls)) for cls in self._classes.values()}
 
@@ -159,16 +160,19 @@ class Codec:
             head, items = [_label("tuple" if is_tuple else cls.__name__)], split(value)
         elif self._strict and cls is not deque and (portable := portable_of(cls)):
             name = cls.__name__ if is_standard(cls) else self.name_of(cls)
-            return [_label(name, _FIELDS), self._lower(portable.split(value), depth)]
+            fields = self._censor.fields(value, portable.split(value))
+            return [_label(name, _FIELDS), self._lower(fields, depth)]
         elif kind is Kind.RECORD and self._strict:
-            name, parts = self.name_of(cls), split(value)
+            name, parts = self.name_of(cls), self._censor.fields(value, split(value))
             if tuple(parts) != self._fields[cls]:
                 return [_label(name, _FIELDS), self._lower(parts, depth)]
             head, items = [_label(name)], parts.values()
         elif isinstance(value, tuple):
-            head, items = [_label("tuple")], value
+            is_named = kind is Kind.RECORD
+            items = self._censor.fields(value, split(value)).values() if is_named else value
+            head = [_label("tuple")]
         elif kind is Kind.MAPPING or (kind is Kind.RECORD and declared_fields(cls)):
-            return self._lower_fields(split(value), depth)
+            return self._lower_fields(self._censor.fields(value, split(value)), depth)
         elif cls is set or cls is frozenset:
             head = [_label(cls.__name__)]
             items = [_hashable_on_arrival(item, self._strict) for item in value]

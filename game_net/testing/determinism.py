@@ -67,7 +67,7 @@ def check_determinism(
 def _started(cls: type[RollbackGame], players: Iterable[int]) -> tuple[Any, Callable[..., Any]]:
     """The first state, and a function that gives the next."""
     rules_of(cls)
-    game = blank_rollback_game(cls, Silence(), "", 0.0)
+    game = blank_rollback_game(cls, Silence(), "", {}, 0.0)
 
     def run(before: dict[str, Any], given: dict[int, Any], tick: int) -> dict[str, Any]:
         game.__dict__ = before

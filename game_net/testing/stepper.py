@@ -1,15 +1,17 @@
 """A server and any number of clients on a fake clock: the real state machines, without sockets."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping
 from random import Random
+from types import EllipsisType
 from typing import Any, TypeVar
 
-from game_net.client.connection import Connection, Phase
+from game_net.client.connection import Phase
 from game_net.client.core import SessionCore, make_hello
 from game_net.client.events import Event
 from game_net.game.game import BaseGame, Scene
-from game_net.protocol.channel import Listener
+from game_net.protocol.channel import Caller, Failure, Listener
+from game_net.protocol.codes import tidy_code
+from game_net.protocol.messages import Hello
 from game_net.server.hub import Hub
 from game_net.server.limits import Limits
 from game_net.server.policy import Policy
@@ -39,8 +41,10 @@ class Stepper:
         *,
         seed: int = 0,
         limits: Limits | None = None,
+        options: Mapping[str, Any] | None = None,
+        token: str | None = None,
     ) -> None:
-        self._policy = Policy(game, limits=limits or Limits())
+        self._policy = Policy(game, token, limits=limits or Limits(), options=options or {})
         self._link, self._rng, self._universe = link_named(link), Random(seed), Universe()
         self._server = Machine(self._universe, _EPOCH_MS)
         self._hub: Hub | None = None
@@ -61,16 +65,30 @@ class Stepper:
         found = self._hub.rooms.by_name.get(room) if self._hub else None
         if found is None or found.match is None:
             raise LookupError(f"no game runs in room {room!r} yet: connect() and run() first")
+        found.match.report_soon()  # a turn-based game would not notice the meddling
         return found.match.game
 
     def connect(
-        self, name: str = "", *, room: str = "", link: Link | str | None = None, fps: float = 62.5
+        self,
+        name: str = "",
+        *,
+        room: str = "",
+        link: Link | str | None = None,
+        fps: float = 62.5,
+        game: type[BaseGame] | EllipsisType | None = ...,
+        token: str | None = None,
+        clock_only: bool = False,
+        identity: str | None = None,
+        create: bool = True,
     ) -> "SimulatedClient":
+        """The last five are as for a `Session`, but `game` is the server's unless it is given."""
+        game = self._policy.game if game is ... else game
+        hello = make_hello(name, token, game, identity, create=create, clock_only=clock_only)
         rng = Random(self._rng.random())
         path = Path(self._universe, self._link if link is None else link_named(link), rng)
         machine = Machine(self._universe, rng.uniform(0, 1e5), rng.uniform(-1, 1) * _DRIFT_PPM)
-        driver = _Driver(path, machine, self._server, partial(self._accept, room))
-        return SimulatedClient(driver, name, self._policy.game, fps)
+        driver = _Driver(path, machine, self._server, self._accept)
+        return SimulatedClient(driver, tidy_code(room), hello, game, fps)
 
     def run(self, ms: float) -> None:
         token = watcher.set(self._outside_state)
@@ -109,18 +127,15 @@ class SimulatedClient(SessionCore):
     """
 
     def __init__(
-        self, driver: "_Driver", name: str, game: type[BaseGame] | None, fps: float
+        self, driver: "_Driver", room: str, hello: Hello, game: type[BaseGame] | None, fps: float
     ) -> None:
-        super().__init__(
-            driver, driver.machine, make_hello(name, None, game), game, driver.path.rng
-        )
+        super().__init__(driver, room, driver.machine, hello, game, driver.path.rng)
         self.fps = fps
         self.events: list[Event] = []
         self.input: Any = game.Input() if game else None
         self.scene = Scene()
         self.on_frame: Callable[[], object] = lambda: None
         self._network, self._closed = driver, False
-        driver.connection = self._connection
         driver.later(0, self._connection.dial)
         driver.later(driver.path.rng.uniform(0, 16), self._frame)
 
@@ -165,14 +180,14 @@ class SimulatedClient(SessionCore):
 
 
 class _Driver:
-    connection: Connection
+    """Its addresses are the names of rooms."""
 
     def __init__(
         self,
         path: Path,
         machine: Machine,
         server: Machine,
-        accept: Callable[[Socket], Listener | None],
+        accept: Callable[[str, Socket], Listener | None],
     ) -> None:
         self.path, self.machine = path, machine
         self.sockets: tuple[Socket, ...] = ()
@@ -184,19 +199,19 @@ class _Driver:
     def alone(self, action: Callable[..., Result], *arguments: Any) -> Result:
         return action(*arguments)
 
-    def dial(self) -> None:
+    def dial(self, url: str, caller: Caller) -> None:
         near, far = Socket(self.path, self.machine), Socket(self.path, self._server)
         near.other, far.other = far, near
 
         def answer() -> None:
-            far.listener = self._accept(far)
+            far.listener = self._accept(url, far)
             far.after_crossing(opened if far.listener else refused)
 
         def opened() -> None:
-            self.sockets, near.listener = (near, far), self.connection
-            self.connection.opened(near)
+            self.sockets, near.listener = (near, far), caller
+            caller.opened(near)
 
         def refused() -> None:
-            self.connection.failed("the connection was refused")
+            caller.failed(Failure("refused the connection"))
 
         near.after_crossing(answer)

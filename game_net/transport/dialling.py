@@ -11,9 +11,10 @@ from websockets.protocol import State
 from websockets.typing import Subprotocol
 from websockets.uri import WebSocketURI
 
+from game_net.protocol.channel import Failure
 from game_net.protocol.limits import SERVER_FRAME_BYTES
 from game_net.protocol.messages import SUBPROTOCOL
-from game_net.transport.advice import NOT_OURS, Failure, explain_response
+from game_net.transport.advice import NOT_OURS, explain_response
 from game_net.transport.wire import Wire, quiet_log
 
 NEXT_ADDRESS_S = 0.1  # Windows takes 2 s to refuse `::1`, which is the first address of `localhost`

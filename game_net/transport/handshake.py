@@ -6,14 +6,14 @@ import socket
 import ssl
 from collections.abc import Collection, Sequence
 from http import HTTPStatus
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from websockets.http11 import Request, Response
 from websockets.server import ServerProtocol
 from websockets.typing import Subprotocol
 
 from game_net.protocol.limits import CLIENT_FRAME_BYTES, KEY_CHARS
-from game_net.protocol.messages import SUBPROTOCOL, VERSION
+from game_net.protocol.messages import LIST_PATH, SUBPROTOCOL, VERSION
 from game_net.server.hub import Hub
 from game_net.server.peer import Peer
 from game_net.transport.crowd import Crowd
@@ -87,6 +87,9 @@ class ServerWire(Wire):
         if len(room) > KEY_CHARS:
             reason = f"A room's name has at most {KEY_CHARS} characters.\n"
             return page(HTTPStatus.BAD_REQUEST, reason)
+        had = parse_qs(request.path.partition("?")[2]).get("had", ()) if room == LIST_PATH else ()
+        if self._hub.rooms.server_id in had:
+            return page(HTTPStatus.NOT_FOUND, "You have had this server's rooms.\n")
         if self._crowd.is_full:
             reason = f"The server is full: its limit is {self._crowd.most_players} connections.\n"
             return page(HTTPStatus.SERVICE_UNAVAILABLE, reason)

@@ -10,6 +10,7 @@ NAMES = [
     "worlds",
     "netcode",
     "touching",
+    "lobbies",
     "clock_accuracy",
     "clock_live",
     "hosting",

@@ -83,7 +83,7 @@ class GameNetClient(WebSocketClient):
 
     def handshake(self, event):
         self.listener = self
-        self.send([encode(messages.Hello(messages.VERSION, game=self.rules.identity))])
+        self.send([encode(messages.Hello(messages.VERSION, game=self.rules.fingerprint))])
 
     def received(self, payloads, at_ms):
         for message in map(messages.decode_from_server, payloads):

@@ -212,7 +212,7 @@ def test_a_hopeless_reader_is_closed_with_a_reason_and_the_others_notice_nothing
 def test_retries_back_off_with_jitter():
     stepper, a = room_of(1, "lan")
     dials, dial = [], a._network.dial
-    a._network.dial = lambda: (dials.append(stepper.now_ms), dial())
+    a._network.dial = lambda *given: (dials.append(stepper.now_ms), dial(*given))
     stepper.stop_server()
     stepper.run(20_000)
     assert 10 < len(dials) < 22
@@ -251,4 +251,4 @@ def test_a_private_message_never_reaches_whoever_has_that_id_after_a_restart():
 def test_a_failure_is_logged_once_for_a_game_that_reads_no_events(caplog):
     stepper = Stepper()
     stepper.stop_server(), stepper.connect(), stepper.run(5000)
-    assert caplog.messages == ["the connection was refused (retrying)"]
+    assert caplog.messages == ["the server refused the connection (retrying)"]

@@ -90,7 +90,7 @@ def test_it_waits_for_a_server_that_starts_late():
     port = free_port()
     with Session(f"127.0.0.1:{port}") as session:
         reason = next_event(session, Disconnected).reason
-        assert "refused the connection" in reason and "game-net serve" in reason
+        assert "refused the connection" in reason and "the host is running" in reason
         with pytest.raises(SessionError, match="refused the connection"):
             session.wait_synced(0)
         with Server(port=port):

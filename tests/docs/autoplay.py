@@ -1,7 +1,7 @@
 """`python autoplay.py PORT PROGRAM [ARGUMENTS]` runs a pygame program, holding the right arrow.
 
 The program's port 8765 becomes PORT. For each line on standard input it saves the next frame under
-that name and says so; at the end of the input the window is closed.
+that name and says so, or types what follows "type ". At the end of the input the window is closed.
 """
 
 import collections
@@ -25,7 +25,11 @@ def listen():
 def flip():
     if requests.empty():
         return
-    if name := requests.get():
+    name = requests.get()
+    if name and name.startswith("type "):
+        pygame.event.post(pygame.event.Event(pygame.TEXTINPUT, text=name.removeprefix("type ")))
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_RETURN))
+    elif name:
         pygame.image.save(pygame.display.get_surface(), name)
         print("saved")
     else:

@@ -223,3 +223,10 @@ def test_the_snippets_in_the_manual_run(page):
     assert code_blocks(page)
     code, _, errors = run_python("-c", "\n".join(code_blocks(page)), cwd=EXAMPLES)
     assert (code, errors) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "page, printed", [("turns", "Play(card=9) you do not have that card\n"), ("lobbies", "")]
+)
+def test_the_code_of_a_page_on_rooms_runs(page, printed):
+    assert run_python("-c", "".join(code_blocks(f"docs/{page}.md"))) == (0, printed, "")

@@ -15,7 +15,7 @@ import trustme
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
-from game_net import Connected, Disconnected, Message, Session, SteadyClock
+from game_net import Connected, Disconnected, Message, Session, SteadyClock, list_rooms
 from tests.interop.helpers import Player, Program, wait_until
 from tests.waiting import PATIENCE_S
 
@@ -57,8 +57,8 @@ class Site:
 
         authority, pem = trustme.CA(), folder / "site.pem"
         authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
-        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        authority.configure_trust(self._tls)
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        authority.configure_trust(self.tls)
 
         conf = (ROOT / "docs" / "nginx.conf").read_text()
         for old, new in {
@@ -90,14 +90,22 @@ class Site:
 
     def start_backend(self, port):
         env = os.environ | {"GAME_NET_TOKEN": TOKEN, "PYTHONPATH": str(ROOT)}
-        command = (sys.executable, "-m", "game_net", "serve", "--port", str(port))
+        command = (
+            sys.executable,
+            "-m",
+            "game_net",
+            "serve",
+            "tests.tables:Listed",
+            "--port",
+            str(port),
+        )
         return self._stack.enter_context(Program(*command, env=env))
 
     def server_behind(self, path):
         """The `server` of the Welcome at a path, sent as spelt: a Session would tidy it."""
 
         async def ask():
-            async with connect(self.url + path, ssl=self._tls, proxy=None, open_timeout=None) as ws:
+            async with connect(self.url + path, ssl=self.tls, proxy=None, open_timeout=None) as ws:
                 await ws.send(msgspec.msgpack.encode([0, 1, "", TOKEN, None, None, 0, True]))
                 return msgspec.msgpack.decode(await ws.recv())[4]
 
@@ -116,7 +124,7 @@ class Site:
         return [port for port, it in self.backends.items() if repr(room) in "".join(it.lines)]
 
     def join(self, path):
-        session = Session(self.url + path, SteadyClock(), token=TOKEN, ssl=self._tls)
+        session = Session(self.url + path, SteadyClock(), token=TOKEN, ssl=self.tls)
         self._sessions.enter_context(session).wait_synced(PATIENCE_S)
         return Player(session)
 
@@ -196,3 +204,17 @@ def test_a_killed_backends_rooms_wait_for_it_while_the_others_carry_on(site):
     assert_they_meet(lucky, "after")
     assert wait_until(lambda: site.ports_that_saw(unlucky_room)) == [port]
     assert not any(player.got(Disconnected) for player in lucky)
+
+
+def test_the_list_of_rooms_has_those_of_every_backend_that_is_up(site):
+    def listed():
+        return {room.name: room.players for room in list_rooms(site.url, token=TOKEN, ssl=site.tls)}
+
+    rooms = site.a_room_on_each_backend()
+    for room in rooms:
+        site.pair_in(room)
+    assert listed() == dict.fromkeys(rooms, 2)
+    [port] = wait_until(lambda: site.ports_that_saw(rooms[0]))
+    site.backends[port].process.kill()
+    site.backends[port].process.wait()
+    assert listed() == {rooms[1]: 2}

@@ -39,6 +39,7 @@ from game_net.state.pictures.forms import (
 from game_net.state.pictures.leaf_scan import LeafScan, Rounding
 from game_net.state.pictures.matching import match_items, match_keys
 from game_net.state.pictures.undo import Contents, Memento
+from game_net.state.privacy import Censor
 from game_net.state.shapes import (
     GEOMETRY,
     NESTING,
@@ -58,6 +59,7 @@ class _Settings:
     rounding: Rounding | float
     blend: Blend | None
     check: Callable[[type], object] | None
+    censor: Censor | None
     fresh_ids: Iterator[int]
     forms: dict[type, Form] = field(default_factory=dict)
     leaf_classes: set[type] = field(default_factory=lambda: set(SCALARS))
@@ -75,6 +77,7 @@ class Scanner:
 
     - `blend` is for pictures that will be blended. Dict keys that it names get their own columns.
     - `check` raises for a class that cannot be sent. Without it, pictures stay on this machine.
+    - `censor` keeps private fields out of the pictures.
     """
 
     def __init__(
@@ -82,8 +85,9 @@ class Scanner:
         rounding: Rounding | float = Rounding.NONE,
         blend: Blend | None = None,
         check: Callable[[type], object] | None = None,
+        censor: Censor | None = None,
     ) -> None:
-        self._settings = _Settings(rounding, blend, check, count(1))
+        self._settings = _Settings(rounding, blend, check, censor, count(1))
         self._root = _ColumnScan(self._settings, 0)
 
     def scan(self, state: Any) -> Column:
@@ -226,6 +230,8 @@ class _RecordsScan:
     def scan(self, values: list[Any], ids: Ids) -> Group:
         form, scans, self._objects = self._form, self._scans, values
         parts = form.split(values, scans.keys())
+        if censor := self._settings.censor:
+            censor.hide_in_columns(values, parts)
         if parts.keys() != scans.keys():
             scans = self._scans = {name: scans.get(name) or self._new_scan() for name in parts}
         fields = {name: scans[name].scan(column, ids) for name, column in parts.items()}

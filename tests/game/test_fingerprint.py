@@ -23,7 +23,7 @@ def print_three(state, keys, dt):
 
 
 def identity(game):
-    return rules_of(game).identity
+    return rules_of(game).fingerprint
 
 
 @pytest.mark.parametrize(

@@ -9,22 +9,24 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from game_net.game.game import BaseGame
+from game_net.game.game import BaseGame, NoInput
 from game_net.state.shapes import SCALARS, SHAPES, Kind, declared_fields, hints_of
 
 FORMAT = 2  # of inputs and snapshots
-NAME_CHARS = 18  # a refusal quotes two identities, and has to fit in a close frame
+NAME_CHARS = 18  # a refusal quotes two of these, and has to fit in a close frame
 
 
-def identity_of(game: type[BaseGame], classes: Iterable[type]) -> str:
+def fingerprint_of(game: type[BaseGame], classes: Iterable[type]) -> str:
     # A subclass that only carries settings, or hooks that clients never run, is the same game.
-    author = next(cls for cls in game.__mro__ if {"step", "advance"} & vars(cls).keys())
+    shared = {"step", "advance"} if game.Input is not NoInput else {"states", "commands"}
+    author = next(cls for cls in game.__mro__ if shared & vars(cls).keys())
     idle = game.Input()
     outline = (
         FORMAT,
         1000 / game.step_hz,
         [getattr(game, setting, None) for setting in ("precision", "input_delay")],
         [(name, _constant(getattr(idle, name))) for name in declared_fields(game.Input)],
+        sorted(cls.__name__ for cls in game.commands),
         sorted({_class_outline(cls) for cls in classes}),
     )
     return f"{author.__name__[:NAME_CHARS]}/{zlib.crc32(ascii(outline).encode()):08x}"
