@@ -20,9 +20,12 @@ from game_net.client.events import Disconnected, SessionLost
 from game_net.client.inbox import Inbox
 from game_net.client.line import Line, Traffic
 from game_net.client.membership import Membership
+from game_net.client.sides import Sides
+from game_net.client.stalls import StallWatch, Verdict
 from game_net.client.timekeeper import Timekeeper
 from game_net.clock.sync import ClockSync
 from game_net.errors import ProtocolError, SessionError
+from game_net.protocol.braid import Braid
 from game_net.protocol.channel import (
     FINAL_CODES,
     GOODBYE,
@@ -36,6 +39,7 @@ from game_net.protocol.endings import Ending, ending_named, ending_of
 from game_net.protocol.limits import HOLD_MS, REASON_CHARS
 from game_net.protocol.messages import (
     Ack,
+    Bundle,
     Command,
     Farewell,
     Hello,
@@ -43,6 +47,7 @@ from game_net.protocol.messages import (
     Part,
     Ping,
     Pong,
+    Relay,
     Reliable,
     Send,
     Snapshot,
@@ -96,6 +101,9 @@ class Connection:
         self._url, self._unpack = url, unpack
         self._dials_left = math.inf
         self._line: Line | None = None
+        self._braid: Braid | None = None  # around the line, from its welcome on
+        self._sides: Sides | None = None
+        self._stalls = StallWatch()
         self._membership = Membership(self._now)
         self._inputs: list[bytes] = []
         self._lost = SessionLost("", [])  # the latest
@@ -108,6 +116,10 @@ class Connection:
     def unconfirmed_bytes(self) -> int:
         return self._membership.outgoing.bytes
 
+    @property
+    def connections(self) -> int:
+        return 1 + len(braid.sides) if (braid := self._braid) else 0
+
     def post(self, message: Send | Command, collections: int, known: Welcome | None) -> None:
         """`known` is the last welcome that the game has seen."""
         if self.phase is Phase.ENDED:
@@ -117,6 +129,8 @@ class Connection:
             self._lost.undelivered.append(self._unpack(message))  # that room may be gone
         else:
             self._membership.post(message, collections, self.problem)
+            if isinstance(message, Send) and message.latest is not None:
+                self._stalls.urgent_ms = self._now()
             self._plan_flush(0)
 
     def post_inputs(self, payloads: list[bytes], known: Welcome | None) -> None:
@@ -149,16 +163,7 @@ class Connection:
     def received(self, payloads: list[bytes], at_ms: float) -> None:
         if self._line:
             self._line.heard(payloads, at_ms)
-        try:
-            for payload in payloads:
-                if self.phase is Phase.RUNNING:
-                    self._handle(payload, at_ms)
-                elif self.phase is Phase.GREETING:
-                    self._greet(payload, at_ms)
-        except ProtocolError as error:
-            self.reject(error)
-        if self._membership.incoming.owes_ack:
-            self._plan_flush(ACK_DELAY_MS)
+        self._receive(payloads, at_ms)
 
     def closed(self, code: int, reason: str) -> None:
         reason = printable(without_queries(reason))
@@ -218,6 +223,18 @@ class Connection:
         self._driver.later(self._retry_ms * self._rng.uniform(0.5, 1.25), self.dial)
         self._retry_ms = min(2 * self._retry_ms, LONGEST_RETRY_MS)
 
+    def _receive(self, payloads: list[bytes], at_ms: float) -> None:
+        try:
+            for payload in payloads:
+                if self.phase is Phase.RUNNING:
+                    self._handle(payload, at_ms)
+                elif self.phase is Phase.GREETING:
+                    self._greet(payload, at_ms)
+        except ProtocolError as error:
+            self.reject(error)
+        if self._membership.incoming.owes_ack:
+            self._plan_flush(ACK_DELAY_MS)
+
     def _greet(self, payload: bytes, at_ms: float) -> None:
         check_version(payload, "server")
         welcome, was_member = decode_from_server(payload), self._membership.welcome is not None
@@ -238,22 +255,49 @@ class Connection:
         self._membership.enter(welcome)
         self._dials_left = math.inf if welcome.is_dedicated else DIALS_FOR_A_HOST
         self.phase, self.problem = Phase.RUNNING, None
+        self._braid_line(welcome)
         self.inbox.put(welcome, at_ms, weight(payload))
         self._send()
 
-    def _handle(self, payload: bytes, at_ms: float) -> None:
+    def _braid_line(self, welcome: Welcome) -> None:
+        assert self._line is not None
+        driver, braid = self._driver, Braid(self._line, self._now, self._driver.later)
+        self._braid = braid
+        if key := welcome.side_key:
+            self._sides = Sides(
+                driver, self._url, key, braid, self.traffic, self._now, self._receive
+            )
+            self._follow_verdict()
+
+    def _follow_verdict(self) -> None:
+        if self._sides and self._stalls.verdict is Verdict.ONE_WILL_DO:
+            self._sides.close()
+        elif self._sides:
+            self._sides.keep_open()
+
+    def _handle(self, payload: bytes, at_ms: float, *, is_bundled: bool = False) -> None:
         message, incoming = decode_from_server(payload), self._membership.incoming
         match message:
             case Snapshot() | Move():
+                if not self.time.is_leisurely:
+                    self._stalls.urgent_ms = at_ms
                 self.inbox.put_from_server(message, at_ms, weight(payload))
-            case Pong():
+            case Bundle() if self._braid and not is_bundled:
+                for inner in self._braid.unbraid.take(message, at_ms):
+                    if self.phase is Phase.RUNNING:
+                        self._handle(inner, at_ms, is_bundled=True)
+            case Pong() if self._braid:
                 self.time.answered(message, at_ms)
+                ping_ms, best_ms = self.time.pinger.ping_ms, self.time.pinger.sync.rtt_ms
+                self._stalls.note_ping(ping_ms, best_ms, self._braid.unbraid, at_ms)
+                self._follow_verdict()
             case Ack():
                 self._membership.outgoing.acknowledge(message, self._now())
                 self._send()
             case Farewell(code, reason):
                 self.end(reason, ending_named(code))
             case Part():
+                self._stalls.bulk_ms = at_ms
                 incoming.arrived(payload)
                 if (whole := incoming.add_part(message)) is not None:
                     self._take(decode_from_server(whole), weight(whole), at_ms)
@@ -265,6 +309,8 @@ class Connection:
         if not isinstance(message, Reliable):
             raise ProtocolError(f"it sent a {type(message).__name__} out of turn")
         self._membership.incoming.take(size)
+        if isinstance(message, Relay) and message.latest is not None:
+            self._stalls.urgent_ms = at_ms
         self.inbox.put_from_server(message, at_ms, size)
 
     def _beat(self, line: Line) -> None:
@@ -290,21 +336,25 @@ class Connection:
 
     def _send(self, ping: Ping | None = None) -> None:
         """Send all that may go now, in one write."""
-        if self.phase is not Phase.RUNNING or self._line is None:
+        if self._braid is None:
             return
         payloads, self._inputs = self._inputs, []
-        if ping:
-            payloads.insert(0, encode(ping))
         incoming = self._membership.incoming
+        if ping and not self._membership.outgoing.is_all_sent:
+            self._stalls.bulk_ms = self._now()
         # While the game is not reading, acks are withheld, and so the server keeps the backlog.
         if (ping or incoming.owes_ack) and not self.inbox.full:
             payloads.append(encode(incoming.ack(self.snapshot_seen)))
-        self._line.send(payloads + self._membership.take())
+        self._braid.send(payloads + self._membership.take(), encode(ping) if ping else None)
 
     def _hang_up(self, phase: Phase, code: int, reason: str) -> None:
-        line, self._line, self._inputs, self.phase = self._line, None, [], phase
-        if line:
-            line.close(code, reason)
+        channel, sides = self._braid or self._line, self._sides
+        self._line = self._braid = self._sides = None
+        self._inputs, self.phase = [], phase
+        if sides:
+            sides.close()
+        if channel:
+            channel.close(code, reason)
 
     def _grace_ended(self, welcome: Welcome) -> None:
         if self._membership.welcome is welcome and self.phase is not Phase.ENDED:

@@ -176,6 +176,11 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
         return self._connection.time.pinger.ping_ms
 
     @property
+    def connections(self) -> int:
+        """How many are open. It is more than one on a link that loses packets."""
+        return self._connection.connections
+
+    @property
     def dropped_samples(self) -> int:
         """Replies from the server that answered no ping or could not be true."""
         return self._connection.time.pinger.dropped

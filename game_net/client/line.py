@@ -16,12 +16,14 @@ class Traffic:
 class Line:
     def __init__(self, channel: Channel, traffic: Traffic, now_ms: float) -> None:
         self.opened_ms = self.heard_ms = now_ms
-        self.close = channel.close
         self._channel, self._traffic = channel, traffic
 
     def heard(self, payloads: list[bytes], at_ms: float) -> None:
         self.heard_ms = at_ms
         self._traffic.received += sum(map(len, payloads))
+
+    def close(self, code: int, reason: str) -> None:
+        self._channel.close(code, reason)
 
     def send(self, payloads: list[bytes]) -> None:
         if payloads:

@@ -9,11 +9,12 @@ from msgspec import Meta, Raw
 from game_net.errors import ProtocolError
 from game_net.protocol.endings import Ending, Rejection
 from game_net.protocol.limits import HOLD_MS, KEY_CHARS, NAME_CHARS
-from game_net.state.msgpack import decode_with
+from game_net.state.msgpack import decode_with, encode
 
 VERSION = 1
 SUBPROTOCOL = "game-net"
 LIST_PATH = ".rooms"  # where rooms are listed, so that a proxy can ask each of its backends
+BUNDLE_MESSAGES = 64
 GAME = 0  # the sender of a game's events; players count from 1
 
 Count = Annotated[int, Meta(ge=0, le=2**53)]
@@ -41,6 +42,7 @@ class Hello(_Message, tag=0):
     identity: ShortText | None = None
     create: bool = True
     list_rooms: bool = False
+    side: ShortText | None = None
 
 
 class Welcome(_Message, tag=1):
@@ -57,6 +59,7 @@ class Welcome(_Message, tag=1):
     parts: bool = False
     latest_bytes: Count | None = None
     is_dedicated: bool = True
+    side_key: str | None = None
 
 
 class Ping(_Message, tag=2):
@@ -157,10 +160,19 @@ class Listing(_Message, tag=17):
     rooms: list[tuple[ShortText, Count, Raw]]
 
 
+class Bundle(_Message, tag=18):
+    sent_ms: Count
+    first: Count
+    messages: Annotated[list[bytes | None], Meta(max_length=BUNDLE_MESSAGES)]
+    received: Count = 0
+    rescues: Count = 0
+    is_queueing: bool = False
+
+
 Reliable = Relay | Join | Leave | Refusal | Absence
 """Of those from the server."""
-FromClient = Hello | Ping | Ack | Send | Inputs | Part | Command
-FromServer = Reliable | Welcome | Pong | Ack | Snapshot | Part | Move | Farewell | Listing
+FromClient = Hello | Ping | Ack | Send | Inputs | Part | Command | Bundle
+FromServer = Reliable | Welcome | Pong | Ack | Snapshot | Part | Move | Farewell | Listing | Bundle
 
 _from_client: msgspec.msgpack.Decoder[FromClient] = msgspec.msgpack.Decoder(FromClient)
 _from_server: msgspec.msgpack.Decoder[FromServer] = msgspec.msgpack.Decoder(FromServer)
@@ -172,6 +184,14 @@ def decode_from_client(payload: bytes) -> FromClient:
 
 def decode_from_server(payload: bytes) -> FromServer:
     return decode_with(_from_server, payload)
+
+
+_PART_START, _PART_ENDS = encode(Part(b"", True))[:2], {True: encode(True), False: encode(False)}
+
+
+def is_part(payload: bytes, *, last: bool | None = None) -> bool:
+    """For a message of our own, without decoding it."""
+    return payload.startswith(_PART_START) and (last is None or payload.endswith(_PART_ENDS[last]))
 
 
 class _Greeting(_Message):

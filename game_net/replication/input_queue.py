@@ -17,9 +17,9 @@ from game_net.smoothing.fixed_step import tick_at
 LONGEST_DELAY_MS = 400.0  # others would rather see a very slow player jerk than lag further
 CATCH_UP_MS = 1250.0  # beyond a player's usual lateness: rides out a stall of a second
 TOO_EARLY_MS = 3000.0  # inputs this far ahead wait for their tick; the rest are dropped
-STARVED_SHARE = 0.012  # more than for a picture, since this delay holds up a shot as well
+STARVED_SHARE = 0.006  # less than for a picture, which can bridge a gap by extrapolating
 CHANGE_EVERY_MS = 100.0  # each change of the delay is a hitch of one step
-SPARE_STEPS = 0.1  # the delay falls only when it has this much more than a step to spare
+SPARE_STEPS = 0.6  # the delay falls only when it has this much more than a step to spare
 
 
 class Shown(NamedTuple):

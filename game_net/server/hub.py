@@ -9,6 +9,7 @@ from game_net.server.member import PATIENCE_MS, Member, Presence
 from game_net.server.peer import Peer
 from game_net.server.policy import Policy
 from game_net.server.rooms import SHUTTING_DOWN, Rooms, Stage
+from game_net.server.side_door import SideDoor
 from game_net.server.turns import Turns
 
 log = logging.getLogger("game_net.server")
@@ -22,12 +23,13 @@ class Hub:
     def __init__(self, policy: Policy, turns: Turns) -> None:
         self.limits = policy.limits
         self.rooms = Rooms(policy, turns)
+        self.sides = SideDoor(policy.limits.connections, lambda: len(self.rooms.members))
         self.turns = turns
         self._peers: list[Peer] = []
         turns.later(SWEEP_MS, self._sweep)
 
     def accept(self, channel: Channel, room_name: str) -> Peer:
-        self._peers.append(Peer(channel, room_name, self.rooms, self.turns))
+        self._peers.append(Peer(channel, room_name, self.rooms, self.sides, self.turns))
         return self._peers[-1]
 
     def stop(

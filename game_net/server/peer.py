@@ -1,9 +1,12 @@
 """The server's end of one connection. No I/O."""
 
 import logging
+import secrets
+import weakref
 from functools import partial
 
 from game_net.errors import ProtocolError
+from game_net.protocol.braid import Braid
 from game_net.protocol.channel import (
     FINAL_CODES,
     GOING_AWAY,
@@ -18,6 +21,7 @@ from game_net.protocol.limits import BYTES_TAKEN, REASON_CHARS, Allowance
 from game_net.protocol.messages import (
     VERSION,
     Ack,
+    Bundle,
     Command,
     Farewell,
     Hello,
@@ -35,6 +39,7 @@ from game_net.protocol.text import printable, without_queries
 from game_net.server.member import LEFT, PATIENCE_MS, Member
 from game_net.server.room import Room
 from game_net.server.rooms import SHUTTING_DOWN, Rooms, Stage, TryLater
+from game_net.server.side_door import Main, SideDoor
 from game_net.server.turns import Turns
 from game_net.state.msgpack import encode
 
@@ -42,32 +47,44 @@ log = logging.getLogger("game_net.server")
 
 SILENT_MS = 5000.0  # a client pings several times a second
 HEARTBEAT_MS = 1000.0  # for a client whose pings are stuck behind a long upload
+OVER_THE_RATE = "over the rate limit: 3,072 messages or 1.5 MiB a second"
 
 
 class Peer:
-    """A `Listener` for the socket, and a `Channel` for the member that it greets."""
+    """A `Listener` for the socket, and a `Channel` for the braid of the member that it greets."""
 
-    def __init__(self, channel: Channel, room_name: str, rooms: Rooms, turns: Turns) -> None:
+    def __init__(
+        self, channel: Channel, room_name: str, rooms: Rooms, sides: SideDoor, turns: Turns
+    ) -> None:
         self.place: tuple[Room, Member] | None = None
-        """None before the hello, and after the end."""
-        self._room_name, self._rooms, self._turns = room_name, rooms, turns
+        """None before the hello, after the end, and for a side connection."""
+        self.main: Main | None = None
+        """For a side connection: the one that it helps."""
+        self.room_name, self.braid = (
+            room_name,
+            Braid(weakref.proxy(self), turns.steady, turns.later),
+        )
+        self._rooms, self._sides, self._turns = rooms, sides, turns
         self._channel: Channel | None = channel
-        self._takes_notices = False
+        self._takes_notices, self._side_key = False, secrets.token_urlsafe(18)
         self._opened_ms = self._heard_ms = self._ponged_ms = self._turns.steady()
         self._allowance = Allowance(BYTES_TAKEN, self._opened_ms)
+        self._bundled_allowance = Allowance(BYTES_TAKEN, self._opened_ms)
 
     @property
     def is_open(self) -> bool:
         return self._channel is not None
 
     def received(self, payloads: list[bytes], at_ms: float) -> None:
-        self._heard_ms = self._turns.steady()
+        self._heard_ms = now_ms = self._turns.steady()
         try:
             for payload in payloads:
-                if not self._allowance.spend(len(payload), self._heard_ms):
-                    raise ProtocolError("over the rate limit: 3,072 messages or 1.5 MiB a second")
+                if not self._allowance.spend(len(payload), now_ms):
+                    raise ProtocolError(OVER_THE_RATE)
                 if self.place:
                     self._handle(*self.place, payload, at_ms)
+                elif self.main:
+                    self._pass_to_main(self.main, payload, at_ms)
                 elif self._channel:
                     self._greet(payload, at_ms)
         except TryLater as error:
@@ -75,11 +92,26 @@ class Peer:
         except ProtocolError as error:
             self._refuse(error)
         if self.place:
-            self.place[0].heard_from(self.place[1], self._heard_ms)
+            self.place[0].heard_from(self.place[1], now_ms)
+
+    def take_bundle(self, bundle: Bundle, at_ms: float) -> None:
+        """From this connection, or from one of its sides."""
+        now_ms = self._turns.steady()
+        try:
+            for payload in self.braid.unbraid.take(bundle, now_ms):
+                if not self._bundled_allowance.spend(len(payload), now_ms):
+                    raise ProtocolError(OVER_THE_RATE)
+                if self.place:
+                    self._handle(*self.place, payload, at_ms, is_bundled=True)
+        except ProtocolError as error:
+            self._refuse(error)
+        if self.place:
+            self.place[0].heard_from(self.place[1], now_ms)
 
     def closed(self, code: int, reason: str) -> None:
         self._channel = None
         if self.place is None:
+            self.close(code, reason)
             return
         room, member = self.place
         if code in (GOODBYE, NO_CODE):
@@ -96,6 +128,10 @@ class Peer:
 
     def close(self, code: int, reason: str) -> None:
         channel, self._channel, self.place = self._channel, None, None
+        main, self.main = self.main, None
+        self._sides.forget(self._side_key, self)
+        if main:
+            main.braid.remove(self)
         if channel:
             channel.close(code, reason)
 
@@ -105,7 +141,10 @@ class Peer:
         self.close(GOING_AWAY, SHUTTING_DOWN)
 
     def check_alive(self, now_ms: float) -> None:
-        if self.place is None:
+        if self.main:
+            if now_ms - self._heard_ms > SILENT_MS:
+                self.close(TRY_AGAIN, "the client went silent")
+        elif self.place is None:
             if now_ms - self._opened_ms > (hello_s := self._rooms.limits.hello_s) * 1000:
                 self.close(TRY_AGAIN, f"no hello within {hello_s:g} s")
         elif self.place[1].farewell and self.place[1].idle_ms(now_ms) > PATIENCE_MS:
@@ -113,7 +152,7 @@ class Peer:
         elif now_ms - self._heard_ms > SILENT_MS:
             self.place[1].hang_up(TRY_AGAIN, "the client went silent")
         elif now_ms - self._ponged_ms > HEARTBEAT_MS:
-            self.send([self.place[1].ack()])
+            self.braid.send([self.place[1].ack()])
 
     def _greet(self, payload: bytes, at_ms: float) -> None:
         check_version(payload, "client")
@@ -121,22 +160,25 @@ class Peer:
         if not isinstance(hello, Hello):
             raise ProtocolError("the first message must be a hello")
         self._takes_notices = hello.notices
-        if hello.list_rooms:
+        if hello.side is not None:
+            self.main = self._sides.admit(self, hello.side, self.room_name)
+            self.main.braid.add(self)
+        elif hello.list_rooms:
             self.send([encode(self._rooms.listing(hello))])
             self.close(GOODBYE, "")
         else:
             self._welcome(hello, at_ms)
 
     def _welcome(self, hello: Hello, at_ms: float) -> None:
-        place = self._rooms.find_returning(hello, self._room_name)
+        place = self._rooms.find_returning(hello, self.room_name)
         if place is None and self._rooms.stage is not Stage.SERVING:
             self.close(GOING_AWAY, SHUTTING_DOWN)
             return
-        room, member = place or self._rooms.admit(hello, self._room_name)
+        room, member = place or self._rooms.admit(hello, self.room_name)
         if member.farewell:  # the game put them out as they came in
             raise Rejection(ending_named(member.farewell.code), member.farewell.reason)
         resumed = hello.resume == member.resume_token
-        member.connect(self, hello.received if resumed else 0, in_parts=hello.parts)
+        member.connect(self.braid, hello.received if resumed else 0, in_parts=hello.parts)
         self.place, limits = (room, member), self._rooms.limits
         if room.match:
             room.match.connected(member)
@@ -154,11 +196,20 @@ class Peer:
             parts=hello.parts,
             latest_bytes=int(limits.latest_bytes),
             is_dedicated=self._rooms.policy.is_dedicated,
+            side_key=self._side_key,
         )
+        self._sides.expect(self._side_key, self)
         self.send([encode(welcome)])
         member.flush_soon()
 
-    def _handle(self, room: Room, member: Member, payload: bytes, at_ms: float) -> None:
+    def _pass_to_main(self, main: Main, payload: bytes, at_ms: float) -> None:
+        if not isinstance(bundle := decode_from_client(payload), Bundle):
+            raise ProtocolError("a side connection carries only bundles")
+        main.take_bundle(bundle, at_ms)
+
+    def _handle(
+        self, room: Room, member: Member, payload: bytes, at_ms: float, *, is_bundled: bool = False
+    ) -> None:
         member.join_key = None
         match message := decode_from_client(payload):
             case Inputs() | Send() | Command() | Part() if member.farewell:
@@ -174,6 +225,10 @@ class Peer:
                 self._turns.later(hold_ms, partial(self._pong, number, at_ms))
             case Ping(number):
                 self._pong(number, at_ms)
+            case Bundle() if not is_bundled:
+                self.take_bundle(message, at_ms)
+            case Bundle():
+                raise ProtocolError("a bundle inside a bundle")
             case Hello():
                 raise ProtocolError("a second hello")
             case _:
@@ -196,7 +251,7 @@ class Peer:
         if self.place:
             self._ponged_ms = self._turns.steady()
             ack = self.place[1].ack()  # first, so that the pong's stamp is the last thing done
-            self.send([encode(Pong(number, received_ms, self._turns.now())), ack])
+            self.braid.send([ack], encode(Pong(number, received_ms, self._turns.now())))
 
     def _refuse(self, error: ProtocolError) -> None:
         reason = printable(str(error), REASON_CHARS)
@@ -205,5 +260,5 @@ class Peer:
         if self.place:
             self.place[1].leave(reason)
         elif self._channel:
-            log.warning("refused a client of room %r: %s", self._room_name, reason)
+            log.warning("refused a client of room %r: %s", self.room_name, reason)
             self.close(REFUSED, reason)

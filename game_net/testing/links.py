@@ -1,10 +1,7 @@
-"""Network links as TCP shows them: nothing is lost or reordered, but things are late."""
+"""Network links, good and bad."""
 
 import math
 from dataclasses import dataclass
-from random import Random
-
-LEAST_TIMEOUT_MS = 200.0  # Linux's shortest retransmission timeout
 
 
 @dataclass(frozen=True)
@@ -13,7 +10,8 @@ class Link:
 
     Each packet takes `delay_ms`, plus queueing that averages `jitter_ms`. With chance `spikes` it
     waits about `spike_ms` more, as on a radio. With chance `loss` it has to be sent again, and
-    everything behind it waits. `kb_per_s` makes it narrow: what does not fit queues.
+    everything behind it on that connection waits.
+    `kb_per_s` makes it narrow: what does not fit queues.
     """
 
     delay_ms: float = 0.0
@@ -31,18 +29,6 @@ class Link:
         if not (self.kb_per_s is None or self.kb_per_s > 0):
             raise ValueError(f"kb_per_s must be above 0, not {self.kb_per_s!r}")
 
-    def draw_ms(self, rng: Random) -> float:
-        delay = self.delay_ms + self.jitter_ms * rng.expovariate(1)
-        if rng.random() < self.spikes:
-            delay += self.spike_ms * rng.expovariate(1)
-        # The packets behind a first loss reveal it within a round trip or so. If the resent
-        # packet is lost too, only a timeout does, and each is twice the last.
-        rtt = 2 * (self.delay_ms + self.jitter_ms)
-        wait, timeout = rtt + LEAST_TIMEOUT_MS / 4, rtt + LEAST_TIMEOUT_MS
-        while rng.random() < self.loss:
-            delay, wait, timeout = delay + wait, timeout, 2 * timeout
-        return delay
-
 
 PRESETS = {
     "lan": Link(0.3, 0.15),
@@ -59,17 +45,3 @@ def link_named(link: Link | str) -> Link:
     if (name := str(link).strip().lower().replace("-", "")) not in PRESETS:
         raise ValueError(f"there is no link called {link!r}: choose from {', '.join(PRESETS)}")
     return PRESETS[name]
-
-
-class Lane:
-    """When the packets of one direction of one connection arrive."""
-
-    def __init__(self, rng: Random) -> None:
-        self._rng = rng
-        self._last_ms = self._busy_until_ms = -math.inf
-
-    def arrival_ms(self, link: Link, sent_ms: float, size: int = 0) -> float:
-        if link.kb_per_s:
-            sent_ms = self._busy_until_ms = max(sent_ms, self._busy_until_ms) + size / link.kb_per_s
-        self._last_ms = max(self._last_ms, sent_ms + link.draw_ms(self._rng))
-        return self._last_ms

@@ -1,16 +1,15 @@
 """Simulated time, machines and sockets, for the stepper."""
 
 import heapq
-from collections.abc import Callable
 from functools import partial
 from itertools import count
 from random import Random
 
 from game_net.protocol.channel import BROKEN, Listener
-from game_net.testing.links import Lane, Link
+from game_net.testing.links import Link
+from game_net.testing.tcp import Action, Direction, Pipe
 
 CHUNK_BYTES = 16 * 1024
-Action = Callable[[], None]
 
 
 class Universe:
@@ -65,12 +64,13 @@ class Path:
     """The network between one client and the server."""
 
     def __init__(self, universe: Universe, link: Link, rng: Random) -> None:
-        self.universe, self.link, self.rng = universe, link, rng
-        self.stalled_until_ms = 0.0
+        self.link, self.rng, self._universe = link, rng, universe
+        self.up, self.down = (
+            Direction(lambda: self.link, lambda: universe.now_ms, universe.at, rng) for _ in "ud"
+        )
 
-    def carry(self, lane: Lane, action: Action, size: int) -> None:
-        sent_ms = max(self.universe.now_ms, self.stalled_until_ms)
-        self.universe.at(lane.arrival_ms(self.link, sent_ms, size), action)
+    def stall(self, ms: float) -> None:
+        self.up.blocked_until_ms = self.down.blocked_until_ms = self._universe.now_ms + ms
 
 
 class Socket:
@@ -78,12 +78,12 @@ class Socket:
 
     other: "Socket"
 
-    def __init__(self, path: Path, machine: Machine) -> None:
+    def __init__(self, direction: Direction, machine: Machine) -> None:
         self.listener: Listener | None = None
-        self._path, self._machine, self._lane = path, machine, Lane(path.rng)
+        self._direction, self._machine, self._pipe = direction, machine, Pipe(direction)
 
     def send(self, payloads: list[bytes]) -> None:
-        if self._path.link.kb_per_s is None:
+        if self._direction.link().kb_per_s is None:
             self.after_crossing(partial(self.other._receive, payloads))
             return
         for payload in payloads:  # on a narrow link, the other end hears a long message coming
@@ -99,7 +99,7 @@ class Socket:
         self._machine.do(lambda: self._hear_close(BROKEN, "the connection broke"))
 
     def after_crossing(self, action: Action, size: int = 0) -> None:
-        self._path.carry(self._lane, lambda: self.other._machine.do(action), size)
+        self._pipe.send(lambda: self.other._machine.do(action), size)
 
     def _receive(self, payloads: list[bytes]) -> None:
         if self.listener:

@@ -6,12 +6,14 @@ import logging
 import re
 import selectors
 from collections.abc import AsyncIterator
+from functools import partial
 from random import Random
 from typing import Self
 from urllib.parse import urlsplit
 
 from game_net.client.urls import normalise_url
-from game_net.testing.links import Lane, Link, link_named
+from game_net.testing.links import Link, link_named
+from game_net.testing.tcp import Direction, Pipe
 from game_net.transport.background import Background
 from game_net.transport.dialling import NEXT_ADDRESS_S, system_trust
 from game_net.transport.wire import send_at_once
@@ -27,7 +29,8 @@ MOST_CHUNKS = 1024  # in flight each way; then the sender is made to wait
 class LagProxy:
     """Serves at `proxy.url` and passes everything on to `url`, late. `link` may be changed live.
 
-    It changes only an HTTP request's host and query, so it works for any protocol over TCP.
+    All its connections share the one link. It changes only an HTTP request's host and query, so it
+    works for any protocol over TCP.
     """
 
     def __init__(self, url: str, link: Link | str, port: int = 0, seed: int | None = None) -> None:
@@ -67,6 +70,7 @@ class LagProxy:
             server = await asyncio.start_server(self._join, "127.0.0.1", self.port)
         except OSError as error:
             raise OSError(f"cannot listen on port {self.port}: {error.strerror}") from None
+        self._up, self._down = self._direction(upwards=True), self._direction(upwards=False)
         self.port = server.sockets[0].getsockname()[1]
         yield
         server.close()
@@ -117,33 +121,39 @@ class LagProxy:
     def _link_for(self, upwards: bool) -> Link:
         return self.link
 
+    def _direction(self, *, upwards: bool) -> Direction:
+        loop = asyncio.get_running_loop()
+        return Direction(
+            lambda: self._link_for(upwards),
+            lambda: loop.time() * 1000,
+            lambda at_ms, action: loop.call_at(at_ms / 1000, action),
+            self._rng,
+        )
+
     async def _pipe(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, upwards: bool
     ) -> None:
-        loop, lane = asyncio.get_running_loop(), Lane(self._rng)
-        in_flight: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue(MOST_CHUNKS)
+        pipe, room = Pipe(self._up if upwards else self._down), asyncio.Semaphore(MOST_CHUNKS)
+        arrived: asyncio.Queue[bytes] = asyncio.Queue()
 
         async def take() -> None:
             chunk, first = b"?", upwards
             while chunk:
+                await room.acquire()
                 try:
                     chunk = await reader.read(CHUNK_BYTES)
                 except OSError:
                     chunk = b""
                 if first:
                     chunk, first = self._readdressed(chunk), False
-                due_ms = lane.arrival_ms(self._link_for(upwards), loop.time() * 1000, len(chunk))
-                await in_flight.put((due_ms, chunk))
+                pipe.send(partial(arrived.put_nowait, chunk), len(chunk))
 
         taking = asyncio.create_task(take())
         try:
-            while True:
-                due_ms, chunk = await in_flight.get()
-                await asyncio.sleep(due_ms / 1000 - loop.time())
-                if not chunk or writer.is_closing():
-                    break
+            while (chunk := await arrived.get()) and not writer.is_closing():
                 writer.write(chunk)
                 await writer.drain()
+                room.release()
         finally:
             taking.cancel()
             writer.close()

@@ -18,8 +18,9 @@ from game_net.server.policy import Policy
 from game_net.server.turns import Turns
 from game_net.smoothing.effects import watcher
 from game_net.testing.links import Link, link_named
-from game_net.testing.machines import Action, Machine, Path, Socket, Universe
+from game_net.testing.machines import Machine, Path, Socket, Universe
 from game_net.testing.outside_state import OutsideState
+from game_net.testing.tcp import Action
 
 _EPOCH_MS = 1.8e12  # like Unix time, so that a game meets numbers of a real size
 _DRIFT_PPM = 50.0
@@ -144,12 +145,14 @@ class SimulatedClient(SessionCore):
 
     def stall(self, ms: float) -> None:
         """Nothing gets through in either direction for a while."""
-        self._network.path.stalled_until_ms = self._network.path.universe.now_ms + ms
+        self._network.path.stall(ms)
 
-    def cut(self) -> None:
-        """Break the connection, losing what was in flight."""
-        for socket in self._network.sockets:
-            socket.cut()
+    def cut(self, which: int | None = None) -> None:
+        """Break every connection, or just one, where 0 is the oldest. What is in flight is lost."""
+        ends = self._network.open_ends
+        for near in ends if which is None else ends[which : which + 1]:
+            near.cut()
+            near.other.cut()
 
     def freeze(self, ms: float) -> None:
         """The whole process stops."""
@@ -190,8 +193,17 @@ class _Driver:
         accept: Callable[[str, Socket], Listener | None],
     ) -> None:
         self.path, self.machine = path, machine
-        self.sockets: tuple[Socket, ...] = ()
+        self._ends: list[Socket] = []
         self._server, self._accept = server, accept
+
+    @property
+    def open_ends(self) -> list[Socket]:
+        return [near for near in self._ends if near.listener]
+
+    @property
+    def sockets(self) -> tuple[Socket, Socket]:
+        """Both ends of the main connection."""
+        return self.open_ends[0], self.open_ends[0].other
 
     def later(self, delay_ms: float, callback: Action) -> None:
         self.machine.later(delay_ms, callback)
@@ -200,7 +212,7 @@ class _Driver:
         return action(*arguments)
 
     def dial(self, url: str, caller: Caller) -> None:
-        near, far = Socket(self.path, self.machine), Socket(self.path, self._server)
+        near, far = Socket(self.path.up, self.machine), Socket(self.path.down, self._server)
         near.other, far.other = far, near
 
         def answer() -> None:
@@ -208,7 +220,7 @@ class _Driver:
             far.after_crossing(opened if far.listener else refused)
 
         def opened() -> None:
-            self.sockets, near.listener = (near, far), caller
+            self._ends, near.listener = [*self.open_ends, near], caller
             caller.opened(near)
 
         def refused() -> None:

@@ -16,6 +16,9 @@ class Visitor(Protocol):
     @property
     def is_player(self) -> bool: ...
 
+    @property
+    def is_side(self) -> bool: ...
+
     def abort(self) -> None: ...
 
 
@@ -36,7 +39,7 @@ class Crowd:
 
     def add(self, visitor: Visitor) -> None:
         if len(self.visitors) >= self._most_sockets or len(self._strangers) >= MOST_STRANGERS:
-            self._strangers = {other: None for other in self._strangers if not other.is_player}
+            self._strangers = {other: None for other in self._strangers if _is_stranger(other)}
         if len(self.visitors) >= self._most_sockets or len(self._strangers) >= MOST_STRANGERS:
             self.make_room()
         self.visitors.add(visitor)
@@ -48,12 +51,16 @@ class Crowd:
 
     def make_room(self) -> None:
         """Drop the oldest stranger from the address that has the most."""
-        strangers = [visitor for visitor in self._strangers if not visitor.is_player]
+        strangers = [visitor for visitor in self._strangers if _is_stranger(visitor)]
         if strangers:
             counts = Counter(stranger.address for stranger in strangers)
             dropped = max(strangers, key=lambda stranger: counts[stranger.address])
             self.discard(dropped)
             dropped.abort()
+
+
+def _is_stranger(visitor: Visitor) -> bool:
+    return not (visitor.is_player or visitor.is_side)
 
 
 def _most_files() -> int:

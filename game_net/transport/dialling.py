@@ -12,7 +12,7 @@ from websockets.typing import Subprotocol
 from websockets.uri import WebSocketURI
 
 from game_net.protocol.channel import Failure
-from game_net.protocol.limits import SERVER_FRAME_BYTES
+from game_net.protocol.limits import KIB, SERVER_FRAME_BYTES
 from game_net.protocol.messages import SUBPROTOCOL
 from game_net.transport.advice import NOT_OURS, explain_response
 from game_net.transport.wire import Wire, quiet_log
@@ -27,7 +27,7 @@ class ClientWire(Wire):
         self._protocol = ClientProtocol(
             uri,
             subprotocols=[Subprotocol(SUBPROTOCOL)],
-            max_size=SERVER_FRAME_BYTES,
+            max_size=SERVER_FRAME_BYTES + KIB,  # with a bundle around it
             logger=quiet_log,
         )
         super().__init__(self._protocol, now)

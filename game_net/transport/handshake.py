@@ -38,6 +38,10 @@ class ServerWire(Wire):
     def is_player(self) -> bool:
         return isinstance(self.listener, Peer) and self.listener.place is not None
 
+    @property
+    def is_side(self) -> bool:
+        return isinstance(self.listener, Peer) and self.listener.main is not None
+
     def open(self, accepted: socket.socket, tls: ssl.SSLContext | None) -> None:
         def opened(task: asyncio.Task[object]) -> None:
             self._opening = None

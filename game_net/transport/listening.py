@@ -50,6 +50,7 @@ class Doorway:
         self._listener, self._hub, self._tls, self._origins = listener, hub, tls, origins
         self._loop = asyncio.get_running_loop()
         self._crowd = Crowd(hub.limits.connections)
+        hub.sides.most_connections = self._crowd.most_players
         self._wires: set[ServerWire] = set()
         self._warned_s = -REMIND_S
         listener.setblocking(False)

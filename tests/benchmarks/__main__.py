@@ -11,6 +11,7 @@ NAMES = [
     "netcode",
     "touching",
     "lobbies",
+    "lossy",
     "clock_accuracy",
     "clock_live",
     "hosting",

@@ -9,10 +9,11 @@ from random import Random
 
 from game_net import ClockSync, FixedStep, Interpolator, Pinger, Reconciler
 from game_net.testing import PRESETS, Link
-from game_net.testing.links import Lane
-from game_net.testing.machines import Machine, Universe
+from game_net.testing.machines import Machine, Path, Universe
+from game_net.testing.tcp import Pipe
 from tests.benchmarks.report import percentile, table
 from tests.games import SPEED, Field, Keys, Runner, started, wandering
+from tests.links import arrivals_of
 
 FRAME_MS = 16
 MINUTE_MS = 60_000
@@ -63,9 +64,9 @@ def prediction_rows():
 
 
 def interpolation_row(name, hz):
-    lane, gap_ms = Lane(Random(f"{name}{hz}")), 1000 / hz
+    gap_ms = 1000 / hz
     stamps = [n * gap_ms for n in range(600 * hz)]
-    arrivals = [lane.arrival_ms(PRESETS[name], stamp) for stamp in stamps]
+    arrivals = arrivals_of(stamps, PRESETS[name], f"{name}{hz}")
     other, fed, ages, ours, mirror = Interpolator(), 0, [], [], []
     for now in range(5000, 10 * MINUTE_MS - 1000, FRAME_MS):
         for index in range(fed, fed := bisect_right(arrivals, now)):
@@ -94,33 +95,31 @@ def share_within_a_step(link):
     """A server that steps on each input and echoes nothing. The truth is the inputs' own path."""
     universe, rng = Universe(), Random(1)
     here, there = Machine(universe, 500, 30), Machine(universe, 1.8e12)
-    up, down, sync = Lane(rng), Lane(rng), ClockSync(here.now)
+    path = Path(universe, link, rng)
+    up, down, sync = Pipe(path.up), Pipe(path.down), ClockSync(here.now)
     pinger, pace, next_keys = Pinger(sync, rng), FixedStep(), wandering()
     me, truth, served = Reconciler(Field.step, Runner(), sync), Runner(), Runner()
     inbox, close = deque(), []
 
-    def send(lane, action):
-        universe.at(lane.arrival_ms(link, universe.now_ms), action)
-
     def answer(ping):
         server_ms = there.now()
-        send(down, lambda: pinger.pong(ping, server_ms))
+        down.send(lambda: pinger.pong(ping, server_ms))
 
     def broadcast():
         report = dataclasses.replace(served), there.now()
-        send(down, lambda: inbox.append(report))
+        down.send(lambda: inbox.append(report))
         there.later(50, broadcast)
 
     def frame():
         if ping := pinger.poll():
-            send(up, lambda: answer(ping))
+            up.send(lambda: answer(ping))
         while inbox and sync.count:
             me.reconcile(*inbox.popleft())
         keys = next_keys()
         for _ in range(pace.steps(here.now())):
             me.predict(keys, here.now())
             Field.step(truth, keys, 1 / 60)
-            send(up, lambda: Field.step(served, keys, 1 / 60))
+            up.send(lambda: Field.step(served, keys, 1 / 60))
         drawn = me.smoothed(here.now())
         close.append(max(abs(drawn.x - truth.x), abs(drawn.y - truth.y)) <= SPEED / 60 + 1e-6)
         here.later(FRAME_MS, frame)

@@ -6,8 +6,11 @@ import shutil
 import socket
 import ssl
 import sys
+import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from random import Random
 
 import msgspec
 import pytest
@@ -16,6 +19,8 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
 from game_net import Connected, Disconnected, Message, Session, SteadyClock, list_rooms
+from game_net.client import sides
+from game_net.client.stalls import StallWatch, Verdict
 from tests.interop.helpers import Player, Program, wait_until
 from tests.waiting import PATIENCE_S
 
@@ -218,3 +223,34 @@ def test_the_list_of_rooms_has_those_of_every_backend_that_is_up(site):
     site.backends[port].process.kill()
     site.backends[port].process.wait()
     assert listed() == {rooms[1]: 2}
+
+
+def test_200_cuts_singly_and_together_through_tls_lose_repeat_and_reorder_nothing(
+    site, monkeypatch
+):
+    """Loopback loses nothing, so sides are forced open. Each must reach its room's own backend."""
+    monkeypatch.setattr(
+        StallWatch, "verdict", property(lambda _: Verdict.THEY_HELP, lambda *_: None), False
+    )
+    monkeypatch.setattr(sides, "APART_MS", 0)
+    monkeypatch.setattr(sides, "FIRST_RETRY_MS", 0)
+    rooms, rng, sent = site.a_room_on_each_backend(), Random(1), 0
+    players = [player for room in [*rooms, "a", "b", "c"] for player in site.pair_in(room)]
+    wait_until(lambda: all(p.session.connections == 4 for p in players), *players)
+
+    def cut(driver, count):
+        for wire in rng.sample(list(driver._wires), min(count, len(driver._wires))):
+            wire.abort()
+
+    for _ in range(200):
+        for player in players:
+            player.session.send(sent)
+        sent += 1
+        busy = wait_until(lambda: [p for p in players if p.session.connections > 1], *players)
+        driver = rng.choice(busy).session._sockets
+        driver.later(0, partial(cut, driver, rng.choice([1, 1, 2, 4])))
+        time.sleep(0.01)
+    wait_until(lambda: all(len(p.got(Message)) >= sent for p in players), *players)
+    for player in players:
+        assert [message.data for message in player.got(Message)] == list(range(sent))
+    assert sum(len(player.got(Disconnected)) for player in players) > 20

@@ -84,7 +84,7 @@ def test_others_see_even_motion_although_inputs_arrive_in_clumps():
 def test_62_5_fps_against_a_60_hz_step_piles_up_nothing():
     stepper, me = started(link="lan", settle_ms=10_000)
     assert me.scene.me.steps == pytest.approx(600, abs=2)
-    assert stepper.game().players[me.id].steps == pytest.approx(600, abs=2)
+    assert stepper.game().players[me.id].steps == pytest.approx(598, abs=1)  # after its delay
 
 
 @pytest.mark.parametrize("haste", [1.1, 20])

@@ -1,19 +1,18 @@
 import math
 from itertools import pairwise
-from random import Random
 
 import pytest
 
 from game_net import Interpolator
 from game_net.testing import PRESETS, Link
-from game_net.testing.links import Lane
+from tests.links import arrivals_of
 
 
 def watch(link, seconds, other=None, start_ms=0, gap_ms=50):
     """What is drawn at 62.5 fps of something at x = server_ms / 10, and if each frame starved."""
-    other, lane, newest, frames = other or Interpolator(), Lane(Random(1)), -math.inf, []
+    other, newest, frames = other or Interpolator(), -math.inf, []
     stamps = range(start_ms, start_ms + seconds * 1000, gap_ms)
-    pending = [(lane.arrival_ms(link, stamp), stamp) for stamp in stamps][::-1]
+    pending = list(zip(arrivals_of(stamps, link), stamps, strict=True))[::-1]
     for now in range(start_ms, start_ms + seconds * 1000, 16):
         while pending and pending[-1][0] <= now:
             arrival, newest = pending.pop()

@@ -5,8 +5,8 @@ import pytest
 
 from game_net import Server, Session, SteadyClock
 from game_net.testing import LagProxy, Link, NondeterminismError, check_determinism
-from game_net.testing.links import Lane
 from tests.games import Field, Keys, Runner, started, wandering
+from tests.links import arrivals_of
 from tests.waiting import until
 
 
@@ -41,10 +41,17 @@ def test_a_step_that_remembers_something_outside_its_state_is_caught():
 
 
 def test_loss_is_a_stall_and_nothing_is_reordered():
-    lane, link = Lane(random.Random(1)), Link(20, loss=0.05)
-    arrivals = [lane.arrival_ms(link, sent) for sent in range(0, 16_000, 16)]
+    arrivals = arrivals_of(range(0, 16_000, 16), Link(20, loss=0.05))
     assert arrivals == sorted(arrivals)
     assert len(set(arrivals)) < 900  # those behind a loss come in a clump
+
+
+@pytest.mark.parametrize("gap_ms, stall_ms", [(16, 16 + 50), (100, 100 + 50), (1000, 240)])
+def test_a_loss_is_noticed_a_round_trip_after_the_next_packet_or_by_a_timeout(gap_ms, stall_ms):
+    stamps = range(0, 2000 * gap_ms, gap_ms)
+    arrivals = arrivals_of(stamps, Link(20, loss=0.005))
+    lateness = [arrival - stamp - 20 for arrival, stamp in zip(arrivals, stamps, strict=True)]
+    assert max(lateness) == stall_ms
 
 
 def test_a_seed_repeats_a_run_exactly():
@@ -70,3 +77,12 @@ def test_the_proxy_delays_both_directions():
     ):
         until(lambda: session.sync.count >= 3)
         assert (session.sync.rtt_ms >= 59, proxy.url.endswith("/room")) == (True, True)
+
+
+def test_a_session_behind_a_lossy_proxy_opens_side_connections():
+    with (
+        Server(game=Field) as server,
+        LagProxy(server.url, Link(25, loss=0.08), seed=1) as proxy,
+        Session(proxy.url, SteadyClock(), game=Field) as session,
+    ):
+        until(lambda: (session.update(), session.play(), session.connections > 1)[2])

@@ -63,7 +63,7 @@ def test_players_past_the_systems_limit_are_told_that_the_server_is_full(monkeyp
 
 
 class Stranger:
-    is_player = aborted = False
+    is_player = is_side = aborted = False
 
     def __init__(self, address):
         self.address = address

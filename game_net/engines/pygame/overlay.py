@@ -29,6 +29,7 @@ ROWS = {
     "delay": (255, 210, 110),
     "corrections": (255, 125, 110),
     "down / up": (255, 165, 215),
+    "sockets": (200, 210, 120),
 }
 
 Reading = tuple[str, float]  # its text, and what to plot
@@ -79,6 +80,7 @@ class _Overlay:
         self.read_ms, self._totals, sync = now_ms, totals, session.sync
         readings: dict[str, Reading] = dict.fromkeys(ROWS, ("-", 0.0))
         readings["down / up"] = (f"{down / 1000:.1f} / {up / 1000:.1f} kB/s", down + up)
+        readings["sockets"] = (str(session.connections), session.connections)
         if session.synced:
             offset = f"{_shortened(sync.offset_ms)} ± {sync.error_bound_ms:.1f} ms"
             readings["offset"] = (offset, sync.offset_ms)

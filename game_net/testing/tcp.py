@@ -1,0 +1,104 @@
+"""What a link does to packets, and what TCP then does about those that are lost."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+
+from game_net.testing.links import Link
+
+LEAST_TIMEOUT_MS = 200.0  # what Linux adds to the round trip before it sends a packet again
+REORDERING_TRIPS = 0.25  # how long it first waits, in case a missing packet is only late
+SAME_MOMENT_MS = 8.0  # packets this close together meet the same queue, or the same spike
+
+Action = Callable[[], None]
+
+
+class Direction:
+    """One way across a link. All of a machine's connections share it, so it keeps their order."""
+
+    def __init__(
+        self,
+        link: Callable[[], Link],
+        now: Callable[[], float],
+        at: Callable[[float, Action], object],
+        rng: Random,
+    ) -> None:
+        self.link, self.now, self.at = link, now, at
+        self.blocked_until_ms = -math.inf
+        self._rng = rng
+        self._last_ms = self._drawn_ms = -math.inf
+        self._busy_until_ms = -math.inf
+        self._extra_ms = 0.0
+
+    def arrival_ms(self, size: int) -> float | None:
+        """For a packet that is sent now, or None if it is lost."""
+        link, rng = self.link(), self._rng
+        sent_ms = max(self.now(), self.blocked_until_ms)
+        if link.kb_per_s:
+            sent_ms = self._busy_until_ms = max(sent_ms, self._busy_until_ms) + size / link.kb_per_s
+        if sent_ms - self._drawn_ms > SAME_MOMENT_MS:
+            self._drawn_ms, self._extra_ms = sent_ms, link.jitter_ms * rng.expovariate(1)
+            if rng.random() < link.spikes:
+                self._extra_ms += link.spike_ms * rng.expovariate(1)
+        if rng.random() < link.loss:
+            return None
+        self._last_ms = max(self._last_ms, sent_ms + link.delay_ms + self._extra_ms)
+        return self._last_ms
+
+
+@dataclass(eq=False)
+class _Packet:
+    deliver: Action
+    size: int
+    sendings: int = 0
+    timeouts: int = 0
+    has_arrived: bool = False
+
+
+class Pipe:
+    """One way of one TCP connection. It delivers everything, in order.
+
+    A loss is noticed a round trip after the next packet that gets through, or else by a timeout. So
+    the less often a connection is used, the longer it stalls.
+    """
+
+    def __init__(self, direction: Direction) -> None:
+        self._direction = direction
+        self._undelivered: deque[_Packet] = deque()
+        self._unnoticed: list[_Packet] = []
+
+    def send(self, deliver: Action, size: int = 0) -> None:
+        self._undelivered.append(packet := _Packet(deliver, size))
+        self._transmit(packet)
+
+    def _transmit(self, packet: _Packet) -> None:
+        way, link = self._direction, self._direction.link()
+        trip_ms, packet.sendings = 2 * (link.delay_ms + link.jitter_ms), packet.sendings + 1
+        if (arrival_ms := way.arrival_ms(packet.size)) is None:
+            self._unnoticed.append(packet)
+            timeout_ms = (trip_ms + LEAST_TIMEOUT_MS) * 2**packet.timeouts
+            way.at(way.now() + timeout_ms, partial(self._time_out, packet, packet.sendings))
+            return
+        way.at(arrival_ms, partial(self._arrive, packet))
+        noticed_ms = arrival_ms + trip_ms * (0.5 + REORDERING_TRIPS)
+        for lost in self._unnoticed:
+            way.at(noticed_ms, partial(self._send_again, lost, lost.sendings))
+        self._unnoticed.clear()
+
+    def _time_out(self, packet: _Packet, sending: int) -> None:
+        if packet in self._unnoticed and packet.sendings == sending:
+            packet.timeouts += 1
+            self._unnoticed.remove(packet)
+        self._send_again(packet, sending)
+
+    def _send_again(self, packet: _Packet, sending: int) -> None:
+        if packet.sendings == sending:
+            self._transmit(packet)
+
+    def _arrive(self, packet: _Packet) -> None:
+        packet.has_arrived = True
+        while self._undelivered and self._undelivered[0].has_arrived:
+            self._undelivered.popleft().deliver()
