@@ -64,6 +64,8 @@ def _one_game(screen: pygame.Surface, options: Options) -> None:
         if not options.join:
             choice = "" if options.game == "arena" else f" --game {options.game}"
             print(f"Join with: python -m demo_game{choice} --join {network.url}", flush=True)
+        if network.page:
+            print(f"Or send this link: {network.page}", flush=True)
         pygame.display.set_caption(GAMES[options.game].title)
         _play(screen, network, options)
 

@@ -115,6 +115,7 @@ class Menu:
                     port=HOST_PORT,
                     room=new_room_code(),
                     bots=2,
+                    has_guests=True,
                 )
 
         return choose

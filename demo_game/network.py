@@ -1,14 +1,16 @@
 """Getting online: a server if we host, the player's session on a link of their choice, and bots."""
 
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from demo_game.games import Bot, Offer
 from demo_game.options import CAN_ANNOUNCE, Hosting, Options
-from game_net import Server, Session, SessionError, SteadyClock
+from game_net import Server, Session, SessionError, Site, SteadyClock
 from game_net.testing import PRESETS, LagProxy, Link
 
 LINKS = {"direct": Link(), **PRESETS}
@@ -24,10 +26,13 @@ class Network:
     proxy: LagProxy | None
     link: str
     code: str = ""
+    page: str = ""
+    """The link for friends who have only a browser."""
 
     @property
     def invitation(self) -> str:
-        return (f"Code: {self.code}      " if self.code else "") + f"Join at {self.url}"
+        where = f"Send a friend {self.page}" if self.page else f"Join at {self.url}"
+        return f"Code: {self.code}      {where}" if self.code else where
 
     def set_link(self, name: str) -> None:
         if self.proxy:
@@ -42,6 +47,7 @@ class Network:
 def go_online(offer: Offer, options: Options) -> Iterator[Network]:
     """Everything that this starts is stopped on the way out, last first."""
     with ExitStack() as stack:
+        page = ""
         if options.join:
             own_url = _first_that_answers(options)
             url = own_url.partition("?")[0]  # it goes on the screen, and a query may be secret
@@ -49,25 +55,31 @@ def go_online(offer: Offer, options: Options) -> Iterator[Network]:
             server = _start_server(offer, options)
             stack.callback(server.close, "the host has left the game")
             url = own_url = f"{server.url}/{options.room}".rstrip("/")
+            page = server.link(options.room) if options.has_guests else ""
             if options.host == "0.0.0.0":
                 own_url = f"ws://127.0.0.1:{server.port}/{options.room}"
 
         # The proxy is what lets keys change the link. It also hides the host name, which a
         # wss:// server's front end often needs, so there it is used only on request.
+        # A browser cannot run one.
         link, proxy = options.link or "direct", None
-        if options.link or not own_url.startswith("wss:"):
+        if sys.platform != "emscripten" and (options.link or not own_url.startswith("wss:")):
             proxy = stack.enter_context(LagProxy(own_url, LINKS[link]))
 
         session = Session(
             proxy.url if proxy else own_url, name=options.name, game=offer.game, token=options.token
         )
         stack.enter_context(session).wait_synced(timeout_s=10)
-        stack.enter_context(_bots(offer, own_url, options.bots, options.token))
-        yield Network(session, url, proxy, link, options.room)
+        if options.bots:
+            stack.enter_context(_bots(offer, own_url, options.bots, options.token))
+        yield Network(session, url, proxy, link, options.room, page)
 
 
 def _start_server(offer: Offer, options: Options) -> Server:
     is_announced = CAN_ANNOUNCE and options.hosting is not Hosting.ALONE
+    script, site = Path(__file__).with_name("in_browser.py"), None
+    if options.has_guests:
+        site = Site(script, runtime=options.runtime, arguments=[options.game], title=offer.title)
     return Server(
         options.host,
         options.port,
@@ -75,6 +87,7 @@ def _start_server(offer: Offer, options: Options) -> Server:
         token=options.token,
         options={"listed": options.hosting is Hosting.LISTED},
         announce=f"{options.name or socket.gethostname()}'s game" if is_announced else None,
+        web=site,
     ).start()
 
 

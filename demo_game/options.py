@@ -40,9 +40,11 @@ class Options:
     headless: bool
     seconds: float
     screenshot: Path | None
+    runtime: Path | None
     has_menu: bool
     hosting: Hosting = Hosting.ALONE
     room: str = ""
+    has_guests: bool = False
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,6 +63,7 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
     add("--port", type=int, help=f"default: {HOST_PORT} with --host, otherwise any free one")
     password = os.environ.get("GAME_NET_TOKEN")
     add("--token", default=password, help="the server's password. Safer: set $GAME_NET_TOKEN")
+    add("--runtime", metavar="DIR", type=Path, help="a Pyodide for the web page to carry")
     add("--name", default="", help="your name on the scoreboard")
     add("--bots", metavar="N", type=int, help="default: 3, or 0 with --join")
     add("--link", type=str.lower, choices=list(PRESETS), help="start on a simulated link")
@@ -83,6 +86,7 @@ def parse_options(arguments: Sequence[str] | None = None) -> Options:
         parser.error(f"--screenshot: there is no folder {given.screenshot.parent}")
     if given.screenshot and given.screenshot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         parser.error("--screenshot must end in .png or .jpg")
+    given.has_guests = given.host is not None
     if given.port is None:
         given.port = HOST_PORT if given.host else 0
     given.host = given.host or "127.0.0.1"

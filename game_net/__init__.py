@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from game_net.smoothing.reconciler import Reconciler
     from game_net.state.blend import Blend
     from game_net.state.privacy import Private
+    from game_net.web.site import Site
 
 __all__ = [
     "Around", "Away", "Axis", "Back", "Blend", "ClockJump", "ClockSample", "ClockSync",
@@ -45,7 +46,7 @@ __all__ = [
     "GameEvent", "Interpolator", "Joined", "Left", "Limits", "LocalClock", "Message",
     "NotSyncedError", "OutboxFullError", "Pinger", "Private", "Reconciler", "Refused",
     "RollbackGame", "RoomInfo", "RoomList", "Scene", "Server", "Session", "SessionError",
-    "SessionLost", "SteadyClock", "Synced", "list_rooms", "new_room_code", "once",
+    "SessionLost", "Site", "SteadyClock", "Synced", "list_rooms", "new_room_code", "once",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:  # a type checker must still catch misspelt names
@@ -88,6 +89,8 @@ if not TYPE_CHECKING:  # a type checker must still catch misspelt names
                 import game_net.protocol.codes as home
             case "Ending":
                 import game_net.protocol.endings as home
+            case "Site":
+                import game_net.web.site as home
             case "Private":
                 import game_net.state.privacy as home
             case "Server":

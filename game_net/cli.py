@@ -1,4 +1,4 @@
-"""The `game-net` command: serve, probe and lag."""
+"""The `game-net` command: serve, web, probe and lag."""
 
 import argparse
 import contextlib
@@ -15,10 +15,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
+from urllib.parse import quote
 
 import msgspec
 
-from game_net.client.urls import DEFAULT_PORT, without_query
+from game_net.client.urls import DEFAULT_PORT, normalise_url, without_query
 from game_net.clock.steady import SteadyClock
 from game_net.errors import SessionError
 from game_net.game.game import BaseGame
@@ -29,6 +30,7 @@ from game_net.server.limits import Limits
 from game_net.session import Session
 from game_net.testing import PRESETS, LagProxy, Link
 from game_net.transport.background import Background
+from game_net.web.site import Site
 
 SUMMARY = "offset_ms smoothed_offset_ms error_bound_ms rtt_ms jitter_ms drift_ppm count"
 JSON_COUNT = 20  # with nothing on show, waiting for Ctrl-C would look like a hang
@@ -36,6 +38,7 @@ JSON_COUNT = 20  # with nothing on show, waiting for Ctrl-C would look like a ha
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # the first line is where to join
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
     try:
         with contextlib.suppress(KeyboardInterrupt):
@@ -59,15 +62,47 @@ def serve(options: argparse.Namespace) -> None:
         limits=Limits(**limits),
         options=_read_options(options.options) if options.options else None,
         announce=options.announce,
+        web=(site := _pack(options.web, options) if options.web else None),
     )
     service = Background("game-net server")
     service.start_serving(lambda: server)  # not `server.start()`: players wait for us to restart
     try:
         only_here = " (from this machine; --host 0.0.0.0 lets others in)"
         note = only_here if options.host == "127.0.0.1" else ""
-        _announce(f"Join at {server.url}{note}", service)
+        lines = [f"Join at {normalise_url(f'{server.url}/{quote(options.room)}')}{note}"]
+        if site:
+            lines += [f"Or send this link: {server.link(options.room)}", *_list_of(site)]
+        _announce("\n".join(lines), service)
     finally:
         service.stop()
+
+
+def web(options: argparse.Namespace) -> None:
+    server = normalise_url(options.server)
+    if "?" in server:
+        raise ValueError("a page is public, so --server cannot have a query: it may hold a secret")
+    site = _pack(options.script, options, server)
+    site.check_is_without(os.environ.get("GAME_NET_TOKEN"))
+    site.write_to(options.out)
+    print("\n".join(_list_of(site)))
+    print(f"Wrote {options.out}. Start the server with --allow-origin for wherever you put it.")
+    if server.startswith("ws:"):
+        print("A page at an https:// address, as on itch.io, can only join a wss:// server.")
+
+
+def _pack(script: Path, options: argparse.Namespace, server: str | None = None) -> Site:
+    given = {name: getattr(options, name) for name in ("runtime", "include", "exclude", "title")}
+    return Site(script, server=server, **given)
+
+
+def _list_of(site: Site) -> list[str]:
+    contents = site.contents
+    return [
+        "Anyone who has the page can read these:",
+        *(f"{file.stat().st_size:>12,}  {name}" for name, file in contents.files.items()),
+        f"With the libraries {', '.join([*contents.libraries, *contents.compiled])}.",
+        *(f"Left out, since it may be secret: {name}" for name in contents.left_out),
+    ]
 
 
 def probe(options: argparse.Namespace) -> None:
@@ -205,7 +240,26 @@ def _parser() -> argparse.ArgumentParser:
         "machine can see a command line",
     )
 
-    command = commands.add_parser("serve", parents=[token], help="run a server")
+    page = _Parser(add_help=False)
+    add = page.add_argument_group("the web page").add_argument
+    add(
+        "--runtime",
+        type=Path,
+        metavar="DIR",
+        help="a Pyodide to carry, so that no other site is used",
+    )
+    add("--include", action="append", default=[], metavar="PATTERN", help="pack these files too")
+    add("--exclude", action="append", default=[], metavar="PATTERN", help="leave these out")
+    add("--title", help="default: the script's name")
+
+    command = commands.add_parser("web", parents=[page], help="make a game into a web page")
+    command.set_defaults(run=web)
+    add = command.add_argument
+    add("script", type=Path)
+    add("--server", required=True, metavar="URL", help="the script gets it as sys.argv[1]")
+    add("--out", type=Path, default=Path("site"), metavar="DIR", help="default: %(default)s")
+
+    command = commands.add_parser("serve", parents=[token, page], help="run a server")
     command.set_defaults(run=serve)
     add = command.add_argument
     add("game", nargs="?", metavar="module:Game", help="a game to run in each room")
@@ -216,6 +270,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--key", help="its private key")
     add("--allow-origin", action="append", default=[], help="a web page that may connect, or *")
     add("--options", type=Path, metavar="FILE", help="a JSON object, for the game's self.options")
+    add("--web", type=Path, metavar="SCRIPT", help="serve it as a web page, on the same port")
+    add("--room", default="", help="the room in the URL and the link that are printed")
     add("--announce", metavar="NAME", help="be found by others on the same network")
     add("--log", default="INFO", type=str.upper, choices=["INFO", "WARNING", "ERROR"])
     limits = command.add_argument_group("limits")

@@ -13,6 +13,10 @@ class OutboxFullError(RuntimeError):
     """Too much is waiting to be sent. This message was not queued; the earlier ones still are."""
 
 
+class NotInBrowserError(RuntimeError):
+    """This needs something that a web page lacks."""
+
+
 class Refused(Exception):
     """Raise it in a game's `command` or `join`, with a reason that is fit for the player."""
 

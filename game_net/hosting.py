@@ -1,14 +1,15 @@
 """`Server`: a hub on real sockets."""
 
 import asyncio
-import socket
+import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from ssl import SSLContext
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote
 
 from game_net.clock.steady import SteadyClock
 from game_net.game.game import BaseGame
@@ -21,7 +22,10 @@ from game_net.server.policy import Authenticate, Policy
 from game_net.server.turns import Turns
 from game_net.transport import nearby
 from game_net.transport.background import Background, call_later
-from game_net.transport.listening import Doorway, listen
+from game_net.transport.tcp import address_on_network
+
+if TYPE_CHECKING:
+    from game_net.web.site import Site
 
 
 class Server:
@@ -36,6 +40,7 @@ class Server:
     - `origins` are the web pages that may connect, such as "https://example.org", or "*".
     - `options` become `self.options` in each room's game.
     - `announce` is a name under which others on the same network find it in a `RoomList`.
+    - `web` is a script to serve as a web page, at `link`.
     """
 
     def __init__(
@@ -52,6 +57,7 @@ class Server:
         limits: Limits | None = None,
         options: Mapping[str, Any] | None = None,
         announce: str | None = None,
+        web: "str | os.PathLike[str] | Site | None" = None,
     ) -> None:
         if not isinstance(host, str):
             raise TypeError(
@@ -67,7 +73,7 @@ class Server:
             _check_announcement(announce, self.host, ssl)
         given_options = {} if options is None else options
         self._policy = Policy(game, token, authenticate, limits or Limits(), given_options)
-        self._announce = announce
+        self._announce, self._web = announce, web
         self._farewell: Farewell | None = None
         self._ssl = ssl
         given = [origins] if isinstance(origins, str) else origins
@@ -79,8 +85,14 @@ class Server:
         """What to give `Session`."""
         if not self.port:
             raise RuntimeError("the server has no port yet: call start(), or use `with Server()`")
-        host = _name_on_network() if self.host in ("0.0.0.0", "::", "") else self.host
+        host = address_on_network() if self.host in ("0.0.0.0", "::", "") else self.host
         return f"ws{'s' if self._ssl else ''}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    def link(self, room: str = "") -> str:
+        """What to open in a browser, for a server that was given `web`."""
+        if self._web is None:
+            raise RuntimeError('this server has no page: make it with web="your_game.py"')
+        return f"http{self.url.removeprefix('ws')}/" + (f"?room={quote(room)}" if room else "")
 
     @property
     def is_running(self) -> bool:
@@ -125,12 +137,16 @@ class Server:
 
     @asynccontextmanager
     async def _serving(self, *, is_dedicated: bool) -> AsyncIterator[None]:
+        # These are not imported until now, since a browser has no `websockets`.
+        from game_net.transport.listening import Doorway, listen
+
+        files = self._page_files()
         listener = listen(self.host, self.port)
         address, self.port = listener.getsockname()[:2]
         later = partial(call_later, asyncio.get_running_loop())
         policy = replace(self._policy, is_dedicated=is_dedicated, is_announced=bool(self._announce))
         self._hub = Hub(policy, Turns(self.now, SteadyClock().now, later))
-        self._doorway = Doorway(listener, self._hub, self._ssl, self._origins)
+        self._doorway = Doorway(listener, self._hub, self._ssl, self._origins, files)
         announcing = asyncio.create_task(self._keep_announcing(address))
         yield
         announcing.cancel()
@@ -141,6 +157,15 @@ class Server:
         finally:
             await self._doorway.close()
             await asyncio.wait([announcing])
+
+    def _page_files(self) -> dict[str, bytes]:
+        from game_net.web.site import Site
+
+        if self._web is None:
+            return {}
+        site = self._web if isinstance(self._web, Site) else Site(self._web)
+        site.check_is_without(self._policy.token)
+        return site.files
 
     async def _keep_announcing(self, address: str) -> None:
         policy, id = self._policy, self._hub.rooms.server_id
@@ -157,12 +182,3 @@ def _check_announcement(name: object, host: str, tls: SSLContext | None) -> None
     if tls:
         raise ValueError("an announced server is joined by its IP address, so it cannot have ssl=")
     nearby.check_installed()
-
-
-def _name_on_network() -> str:
-    name = socket.gethostname()
-    try:
-        addresses = socket.gethostbyname_ex(name)[2]
-    except OSError:
-        return "127.0.0.1"
-    return next((address for address in addresses if not address.startswith("127.")), name)

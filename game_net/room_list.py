@@ -13,10 +13,11 @@ from game_net.errors import SessionError
 from game_net.game.game import BaseGame
 from game_net.game.rules import rules_of
 from game_net.protocol.text import check_token
-from game_net.transport.driver import LOOK_S, ThreadDriver
 from game_net.transport.nearby import Neighbour, Search
+from game_net.transport.sockets import Sockets
 
 REFRESH_MS = 2000.0
+LOOK_S = 0.002
 SEARCH_S = 2.0  # how long `list_rooms` listens for hosts on the same network
 
 
@@ -42,7 +43,7 @@ class RoomList:
         """Whether there has been an answer, or a problem."""
         check_token(token)
         url = None if url is None else normalise_url(url)
-        self._sockets = ThreadDriver(lambda: 0.0, ssl, has_token=bool(token))
+        self._sockets = Sockets(lambda: 0.0, ssl, has_token=bool(token))
         self._search: Search | None = None
         self._found: dict[Neighbour, dict[str, list[RoomInfo]]] = {}  # by host, then address
         if url is None:

@@ -15,7 +15,7 @@ from game_net.errors import SessionError
 from game_net.game.game import BaseGame, PlayerInput, PlayerState, Scene
 from game_net.protocol.limits import STUCK_MS
 from game_net.transport.background import give_way_to_services
-from game_net.transport.driver import ThreadDriver
+from game_net.transport.sockets import Sockets
 
 ASK_S = 0.02  # between requests for an ack, while closing
 LINGER_S = 2.0  # how long closing waits for a server that has gone quiet
@@ -56,7 +56,7 @@ class Session(SessionCore[PlayerState, PlayerInput]):
                 f"the second argument is a clock such as LocalClock(), not a {type(clock).__name__}"
                 ": give the others by name, as in token=..."
             )
-        self._sockets = ThreadDriver(clock.now, ssl, has_token=bool(token or identity))
+        self._sockets = Sockets(clock.now, ssl, has_token=bool(token or identity))
         self._sockets.check_scheme(self.url)
         super().__init__(self._sockets, self.url, clock, hello, game, Random())
         self._sockets.start(self._connection.dial, self._connection.end)

@@ -1,5 +1,6 @@
 """The panel beside the game: scores, the clock's figures, and every key with its state."""
 
+import sys
 from typing import NamedTuple
 
 import pygame
@@ -98,7 +99,8 @@ class Sidebar:
     def _links(self) -> None:
         self._heading("SIMULATED LINK")
         if self._network.proxy is None:
-            self._write("For wss://, start with --link", GREY, midleft=(LEFT, self._y))
+            hint = "Not in a browser" if sys.platform == "emscripten" else "For wss://, add --link"
+            self._write(hint, GREY, midleft=(LEFT, self._y))
             self._y += ROW
             return
         for index, name in enumerate(LINKS):

@@ -15,8 +15,8 @@ STALL_MS = 40.0  # beyond the usual round trip; frames and jitter account for le
 STALLS, STALLS_WITHIN_MS = 2, 60_000.0  # pings meet only a few of those that there are
 USUAL_PINGS = 16
 QUEUE_MS, QUEUE_SHARE = 15.0, 0.25  # beyond the best round trip, for all but the quickest few
-TRIAL_MS, PATIENCE_MS = 15_000.0, 60_000.0  # with no rescue: at first, and after a few
-TRIAL_RESCUES = 3
+TRIAL_MS, PATIENCE_MS = 15_000.0, 60_000.0  # for the first few rescues, and for each next few
+RESCUES = 3
 IDLE_MS, BULK_MS = 10_000.0, 2000.0
 FIRST_REST_MS, CONGESTED_REST_MS, LONGEST_REST_MS = 20_000.0, 120_000.0, 600_000.0
 
@@ -52,8 +52,9 @@ class StallWatch:
             self._rest(self._rest_ms, now_ms)
         elif rescues:
             self._rescues += rescues
-            if self._rescues >= TRIAL_RESCUES:
+            if self._rescues >= RESCUES:
                 self.verdict, self._decide_ms = Verdict.THEY_HELP, now_ms + PATIENCE_MS
+                self._rescues = 0
 
     def _look_for_stalls(self, trip_ms: float, best_ms: float, now_ms: float) -> None:
         trips, stalls = sorted(self._trips), self._stalls

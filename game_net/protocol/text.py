@@ -10,6 +10,11 @@ def printable(text: str, most_chars: int = 200) -> str:
     return "".join(char if char.isprintable() else " " for char in text[:most_chars]).strip()
 
 
+def close_reason(text: str) -> str:
+    """As much of it as a WebSocket's close frame holds."""
+    return text.encode()[:123].decode(errors="ignore")
+
+
 def without_queries(text: str) -> str:
     """The text without the query of any URL in it, since a query may hold a secret."""
     return re.sub(r"\?\S+", "", text)

@@ -9,7 +9,7 @@ from game_net.protocol.channel import BROKEN, Listener
 from game_net.testing.links import Link
 from game_net.testing.tcp import Action, Direction, Pipe
 
-CHUNK_BYTES = 16 * 1024
+PACKET_BYTES, CHUNK_BYTES = 1400, 16 * 1024
 
 
 class Universe:
@@ -85,6 +85,9 @@ class Socket:
     def send(self, payloads: list[bytes]) -> None:
         if self._direction.link().kb_per_s is None:
             self.after_crossing(partial(self.other._receive, payloads))
+            return
+        if (size := sum(map(len, payloads))) <= PACKET_BYTES:
+            self.after_crossing(partial(self.other._receive, payloads), size)
             return
         for payload in payloads:  # on a narrow link, the other end hears a long message coming
             for _ in range(len(payload) // CHUNK_BYTES):

@@ -15,8 +15,7 @@ from game_net.client.urls import normalise_url
 from game_net.testing.links import Link, link_named
 from game_net.testing.tcp import Direction, Pipe
 from game_net.transport.background import Background
-from game_net.transport.dialling import NEXT_ADDRESS_S, system_trust
-from game_net.transport.wire import send_at_once
+from game_net.transport.tcp import NEXT_ADDRESS_S, send_at_once, system_trust
 
 log = logging.getLogger("game_net.lag")
 
@@ -57,7 +56,7 @@ class LagProxy:
 
     def __enter__(self) -> Self:
         # Unlike epoll, select does not round each wait up by a millisecond or two.
-        self._background = Background("game-net lag", selectors.SelectSelector())
+        self._background = Background("game-net lag", selectors.SelectSelector)
         self._background.start_serving(self._serving)
         return self
 

@@ -9,9 +9,11 @@ from random import Random
 
 from game_net.testing.links import Link
 
+HEADER_BYTES = 52  # IP's and TCP's
 LEAST_TIMEOUT_MS = 200.0  # what Linux adds to the round trip before it sends a packet again
 REORDERING_TRIPS = 0.25  # how long it first waits, in case a missing packet is only late
 SAME_MOMENT_MS = 8.0  # packets this close together meet the same queue, or the same spike
+FRAME_MS = 1000 / 60  # sending more often than this brings on no more spikes
 
 Action = Callable[[], None]
 
@@ -38,10 +40,12 @@ class Direction:
         link, rng = self.link(), self._rng
         sent_ms = max(self.now(), self.blocked_until_ms)
         if link.kb_per_s:
-            sent_ms = self._busy_until_ms = max(sent_ms, self._busy_until_ms) + size / link.kb_per_s
-        if sent_ms - self._drawn_ms > SAME_MOMENT_MS:
+            sent_ms = self._busy_until_ms = (
+                max(sent_ms, self._busy_until_ms) + (size + HEADER_BYTES) / link.kb_per_s
+            )
+        if (gap_ms := sent_ms - self._drawn_ms) > SAME_MOMENT_MS:
             self._drawn_ms, self._extra_ms = sent_ms, link.jitter_ms * rng.expovariate(1)
-            if rng.random() < link.spikes:
+            if rng.random() < link.spikes * min(1.0, gap_ms / FRAME_MS):
                 self._extra_ms += link.spike_ms * rng.expovariate(1)
         if rng.random() < link.loss:
             return None

@@ -4,12 +4,15 @@ import asyncio
 import atexit
 import contextlib
 import selectors
+import sys
 import threading
 import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager
 from typing import Any
+
+from game_net.errors import NotInBrowserError
 
 STOP_S = 65.0  # a server may take a minute over its last deliveries
 WATCH_S = 0.25
@@ -35,8 +38,10 @@ class _Loop(asyncio.SelectorEventLoop):
 class Background:
     """Runs `main(stopping)`, which should tidy up and return once `stopping` is set."""
 
-    def __init__(self, name: str, selector: selectors.BaseSelector | None = None) -> None:
-        self.loop = _Loop(selector)
+    def __init__(self, name: str, selector: type[selectors.BaseSelector] | None = None) -> None:
+        if sys.platform == "emscripten":
+            raise NotInBrowserError("a browser cannot host a game or search a network: join by URL")
+        self.loop = _Loop(selector() if selector else None)
         self._name = name
         self._stopping = asyncio.Event()
         self._thread: threading.Thread | None = None

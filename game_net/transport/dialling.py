@@ -3,7 +3,6 @@
 import asyncio
 import ssl
 from collections.abc import Callable
-from functools import cache
 
 from websockets.client import ClientProtocol
 from websockets.http11 import Request, Response
@@ -15,9 +14,8 @@ from game_net.protocol.channel import Failure
 from game_net.protocol.limits import KIB, SERVER_FRAME_BYTES
 from game_net.protocol.messages import SUBPROTOCOL
 from game_net.transport.advice import NOT_OURS, explain_response
+from game_net.transport.tcp import NEXT_ADDRESS_S, system_trust
 from game_net.transport.wire import Wire, quiet_log
-
-NEXT_ADDRESS_S = 0.1  # Windows takes 2 s to refuse `::1`, which is the first address of `localhost`
 
 
 class ClientWire(Wire):
@@ -85,11 +83,3 @@ async def connect(
         happy_eyeballs_delay=NEXT_ADDRESS_S,
     )
     return wire
-
-
-@cache
-def system_trust() -> ssl.SSLContext:
-    """Python's own store can be empty, as python.org's is on macOS."""
-    import truststore  # only wss:// needs it
-
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -9,13 +9,14 @@ import errno
 import logging
 import socket
 import ssl
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from game_net.protocol.channel import GOING_AWAY
 from game_net.server.hub import Hub
 from game_net.server.rooms import SHUTTING_DOWN
 from game_net.transport.crowd import Crowd
 from game_net.transport.handshake import ServerWire
+from game_net.transport.pages import Pages
 from game_net.transport.wire import CLOSING_S
 
 log = logging.getLogger("game_net.server")
@@ -46,11 +47,13 @@ class Doorway:
         hub: Hub,
         tls: ssl.SSLContext | None,
         origins: Collection[str],
+        files: Mapping[str, bytes],
     ) -> None:
-        self._listener, self._hub, self._tls, self._origins = listener, hub, tls, origins
+        self._listener, self._hub, self._tls = listener, hub, tls
         self._loop = asyncio.get_running_loop()
         self._crowd = Crowd(hub.limits.connections)
         hub.sides.most_connections = self._crowd.most_players
+        self._pages = Pages(hub, self._crowd, origins, files)
         self._wires: set[ServerWire] = set()
         self._warned_s = -REMIND_S
         listener.setblocking(False)
@@ -79,7 +82,7 @@ class Doorway:
                 await asyncio.sleep(0)  # a dropped socket is closed, and the rooms carry on
 
     def _admit(self, accepted: socket.socket, address: str) -> None:
-        wire = ServerWire(self._hub, self._crowd, self._origins, address)
+        wire = ServerWire(self._hub, self._pages, address)
         self._crowd.add(wire)
         self._wires.add(wire)
         wire.gone.add_done_callback(lambda _: self._forget(wire))

@@ -54,8 +54,8 @@ class Search:
     """Calls `on_change` with every host that is known, on a thread of its own."""
 
     def __init__(self, on_change: Callable[[set[Neighbour]], None]) -> None:
-        check_installed()
         self._on_change, self._background = on_change, Background("game-net search")
+        check_installed()
         self._hosts: dict[str, Neighbour] = {}
         self.stop = self._background.stop
 

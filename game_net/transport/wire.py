@@ -6,9 +6,7 @@ triple the cost of a message, and uses no proxy.
 """
 
 import asyncio
-import contextlib
 import logging
-import socket
 import threading
 from collections.abc import Callable
 from typing import cast
@@ -19,9 +17,10 @@ from websockets.protocol import Protocol, State
 
 from game_net.protocol.channel import BROKEN, Listener
 from game_net.protocol.limits import SERVER_FRAME_BYTES
+from game_net.protocol.text import close_reason
+from game_net.transport.tcp import send_at_once
 
 CLOSING_S = 1.0  # for the other end to answer a close
-REASON_BYTES = 123  # all that a close frame holds
 UNWRITTEN_BYTES = 2 * SERVER_FRAME_BYTES  # only a peer that lies in its acks gets this far
 READ_BYTES = 16 * 1024  # at a time, so that one flood cannot hold up the other connections
 
@@ -38,12 +37,6 @@ class _Reading(threading.local):
 
 
 _reading = _Reading()
-
-
-def send_at_once(transport: asyncio.BaseTransport) -> None:
-    """Turn off Nagle's algorithm. asyncio misses most sockets on Windows and macOS."""
-    with contextlib.suppress(OSError):  # the other end has gone already
-        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 class Wire(asyncio.BufferedProtocol):
@@ -70,7 +63,7 @@ class Wire(asyncio.BufferedProtocol):
     def close(self, code: int, reason: str) -> None:
         self.listener = None
         if self._websocket.state is State.OPEN:
-            self._websocket.send_close(code, reason.encode()[:REASON_BYTES].decode(errors="ignore"))
+            self._websocket.send_close(code, close_reason(reason))
             self.write()
             self._hang_up_soon()
         elif not self._closing:

@@ -12,6 +12,7 @@ NAMES = [
     "touching",
     "lobbies",
     "lossy",
+    "browser",
     "clock_accuracy",
     "clock_live",
     "hosting",

@@ -27,7 +27,7 @@ LINKS = {  # each with the mean length of its fades, and the number of moving th
     "8 ms, 3% loss": (Link(8, 1, 0.03), 0, 32),
     "2% loss, 500 things": (Link(30, 3, 0.02), 0, 500),
     "Spikes, no loss": (Link(20, 3, spikes=0.01, spike_ms=80), 0, 32),
-    "5 kB/s, no loss": (Link(30, 3, kb_per_s=5), 0, 32),
+    "20 kB/s, no loss, 500 things": (Link(30, 3, kb_per_s=20), 0, 500),
     "10 kB/s, 2% loss": (Link(30, 3, 0.02, kb_per_s=10), 0, 32),
 }
 

@@ -13,7 +13,7 @@ import subprocess
 import sys
 from random import Random
 
-from game_net.testing.tcp import Direction
+from game_net.testing.tcp import HEADER_BYTES, Direction
 
 SERVER, CLIENT = "10.1.0.1", "10.1.0.2"
 SET_INTERFACE, TUN_WITHOUT_HEADERS = 0x400454CA, 0x1001
@@ -35,7 +35,7 @@ class Radio(Direction):
         is_fading = self._fade_ms and self._fade[0] <= now_ms
         if is_fading or self._busy_until_ms > now_ms + QUEUE_MS:
             return None
-        return super().arrival_ms(size)
+        return super().arrival_ms(size - HEADER_BYTES)
 
 
 def plug_in(address, other, parent):

@@ -73,7 +73,7 @@ def test_nobody_with_a_token_is_told_to_drop_tls():
 
 
 def test_certificates_are_checked_against_the_systems_store_and_not_pythons():
-    from game_net.transport.dialling import system_trust
+    from game_net.transport.tcp import system_trust
 
     assert type(system_trust()).__module__.startswith("truststore")
     assert system_trust().verify_mode == ssl.CERT_REQUIRED

@@ -21,6 +21,7 @@ from websockets.exceptions import InvalidStatus
 from game_net import Connected, Disconnected, Message, Session, SteadyClock, list_rooms
 from game_net.client import sides
 from game_net.client.stalls import StallWatch, Verdict
+from tests.browsers import RUNTIME, chromium, needs_browser
 from tests.interop.helpers import Player, Program, wait_until
 from tests.waiting import PATIENCE_S
 
@@ -54,8 +55,8 @@ http {
 class Site:
     """nginx and its backends. What it starts ends with one of the two stacks."""
 
-    def __init__(self, folder, stack, sessions):
-        self._stack, self._sessions = stack, sessions
+    def __init__(self, folder, stack, sessions, arguments=()):
+        self._stack, self._sessions, self._arguments = stack, sessions, arguments
         port, *self.ports = (self._reserve_port() for _ in range(3))
         self.url = f"wss://127.0.0.1:{port}"
         self.backends = {port: self.start_backend(port) for port in self.ports}
@@ -104,7 +105,7 @@ class Site:
             "--port",
             str(port),
         )
-        return self._stack.enter_context(Program(*command, env=env))
+        return self._stack.enter_context(Program(*command, *self._arguments, env=env))
 
     def server_behind(self, path):
         """The `server` of the Welcome at a path, sent as spelt: a Session would tidy it."""
@@ -254,3 +255,21 @@ def test_200_cuts_singly_and_together_through_tls_lose_repeat_and_reorder_nothin
     for player in players:
         assert [message.data for message in player.got(Message)] == list(range(sent))
     assert sum(len(player.got(Disconnected)) for player in players) > 20
+
+
+@needs_browser
+def test_a_browser_gets_the_page_and_plays_through_tls(tmp_path):
+    (script := tmp_path / "greet.py").write_text(
+        "import sys, time, game_net\n"
+        "session = game_net.Session(sys.argv[1], game_net.SteadyClock())\n"
+        "session.send('hello')\n"
+        "time.sleep(60)"
+    )
+    with ExitStack() as stack, ExitStack() as sessions:
+        site = Site(tmp_path, stack, sessions, ("--web", script, "--runtime", RUNTIME))
+        friend = site.join("/friday")
+        with chromium() as browser:
+            link = f"{site.url.replace('wss', 'https')}/?room=friday#token={TOKEN}"
+            browser.new_page(ignore_https_errors=True).goto(link)
+            assert wait_until(lambda: friend.got(Message), friend)[0].data == "hello"
+    assert "sesame" not in site.access_log.read_text()
