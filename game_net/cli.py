@@ -29,7 +29,7 @@ from game_net.protocol.text import without_queries
 from game_net.server.limits import Limits
 from game_net.session import Session
 from game_net.testing import PRESETS, LagProxy, Link
-from game_net.transport.background import Background
+from game_net.transport.background import Background, BatchingSelector
 from game_net.web.site import Site
 
 SUMMARY = "offset_ms smoothed_offset_ms error_bound_ms rtt_ms jitter_ms drift_ppm count"
@@ -64,7 +64,7 @@ def serve(options: argparse.Namespace) -> None:
         announce=options.announce,
         web=(site := _pack(options.web, options) if options.web else None),
     )
-    service = Background("game-net server")
+    service = Background("game-net server", BatchingSelector)
     service.start_serving(lambda: server)  # not `server.start()`: players wait for us to restart
     try:
         only_here = " (from this machine; --host 0.0.0.0 lets others in)"

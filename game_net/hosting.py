@@ -21,7 +21,7 @@ from game_net.server.limits import Limits
 from game_net.server.policy import Authenticate, Policy
 from game_net.server.turns import Turns
 from game_net.transport import nearby
-from game_net.transport.background import Background, call_later
+from game_net.transport.background import Background, BatchingSelector, call_later
 from game_net.transport.tcp import address_on_network
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class Server:
     def start(self) -> Self:
         """Serve in the background. Returns once clients can connect."""
         if self._background is None:
-            background = Background("game-net server")
+            background = Background("game-net server", BatchingSelector)
             background.start_serving(partial(self._serving, is_dedicated=False))
             self._background = background
         return self

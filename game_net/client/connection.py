@@ -288,8 +288,7 @@ class Connection:
                         self._handle(inner, at_ms, is_bundled=True)
             case Pong() if self._braid:
                 self.time.answered(message, at_ms)
-                ping_ms, best_ms = self.time.pinger.ping_ms, self.time.pinger.sync.rtt_ms
-                self._stalls.note_ping(ping_ms, best_ms, self._braid.unbraid, at_ms)
+                self._stalls.note_ping(self.time.pinger.ping_ms, self._braid.unbraid, at_ms)
                 self._follow_verdict()
             case Ack():
                 self._membership.outgoing.acknowledge(message, self._now())

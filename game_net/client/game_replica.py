@@ -9,11 +9,8 @@ from game_net.client.replica import Replica
 from game_net.game.game import Scene
 from game_net.game.schema import Values
 from game_net.protocol.messages import Snapshot
-from game_net.replication.input_queue import Shown
-from game_net.replication.views import View, notes_in, scene_from
+from game_net.replication.views import View, notes_in, own_state_in, scene_from
 from game_net.state.copying import copy_state
-from game_net.state.paths import link_aliases
-from game_net.state.pictures.painter import paint
 
 
 class GameReplica(Replica):
@@ -41,8 +38,8 @@ class GameReplica(Replica):
         self._others.add(stamp_ms, view.world, arrived_ms)
         if snapshot is not self._newest:
             return
-        aliases, spawn_lags = notes_in(view)
-        self._confirmed = link_aliases(paint(view.own), aliases)
+        _, spawn_lags = notes_in(view)
+        self._confirmed = own_state_in(view, self._rules)
         self._is_playing = self._confirmed is not None
         has_respawned, self._life = snapshot.life != self._life, snapshot.life
         distance = self._me.confirm(self._confirmed, player, snapshot, view.world)
@@ -64,7 +61,7 @@ class GameReplica(Replica):
         )
 
         entities, shown_ms = others.paint(now_ms) if self.interpolate else others.paint_newest()
-        self._inputs.note_shown(Shown(shown_ms, newest.tick))
+        self._inputs.note_shown((shown_ms, newest.tick))
         lives, world = scene_from(entities)
         players = {other: state for (other, _), state in lives.items()}
         if me is not None:

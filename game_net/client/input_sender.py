@@ -20,7 +20,8 @@ class InputSender:
         """Of the last input made."""
         self.unsent: list[Inputs] = []
         self.taps = Taps(rules.neutral, rules.deltas)
-        self._rules, self._shown = rules, Shown()
+        self._rules = rules
+        self._shown: Shown = 0.0, 0
         self._unconfirmed: deque[tuple[int, Inputs]] = deque()  # each with its last tick
 
     def make_up_to(self, tick: int, values: Values) -> list[Values]:

@@ -15,6 +15,7 @@ STALL_MS = 40.0  # beyond the usual round trip; frames and jitter account for le
 STALLS, STALLS_WITHIN_MS = 2, 60_000.0  # pings meet only a few of those that there are
 USUAL_PINGS = 16
 QUEUE_MS, QUEUE_SHARE = 15.0, 0.25  # beyond the best round trip, for all but the quickest few
+CREEP_MS = 0.05  # of the best, at each ping: a queue that stands for minutes is a slower route
 TRIAL_MS, PATIENCE_MS = 15_000.0, 60_000.0  # for the first few rescues, and for each next few
 RESCUES = 3
 IDLE_MS, BULK_MS = 10_000.0, 2000.0
@@ -36,16 +37,17 @@ class StallWatch:
         """When part of a long message last did. That makes pings late by itself."""
         self._trips: deque[float] = deque(maxlen=USUAL_PINGS)
         self._stalls: deque[float] = deque(maxlen=STALLS)
-        self._is_stalled = False
+        self._best_ms, self._is_stalled = math.inf, False
         self._rescues = self._rescues_counted = 0
         self._decide_ms, self._rest_ms = -math.inf, FIRST_REST_MS
 
-    def note_ping(self, trip_ms: float, best_ms: float, braid: Unbraid, now_ms: float) -> None:
+    def note_ping(self, trip_ms: float, braid: Unbraid, now_ms: float) -> None:
         self._trips.append(trip_ms)
+        self._best_ms = min(self._best_ms + CREEP_MS, trip_ms)
         total = braid.rescues + braid.report.rescues  # a new connection counts from 0 again
         rescues, self._rescues_counted = max(0, total - self._rescues_counted), total
         if self.verdict is Verdict.ONE_WILL_DO:
-            self._look_for_stalls(trip_ms, best_ms, now_ms)
+            self._look_for_stalls(trip_ms, now_ms)
         elif braid.is_congested:
             self._rest(max(self._rest_ms, CONGESTED_REST_MS), now_ms)
         elif now_ms > self._decide_ms or now_ms - self.urgent_ms > IDLE_MS:
@@ -56,11 +58,11 @@ class StallWatch:
                 self.verdict, self._decide_ms = Verdict.THEY_HELP, now_ms + PATIENCE_MS
                 self._rescues = 0
 
-    def _look_for_stalls(self, trip_ms: float, best_ms: float, now_ms: float) -> None:
+    def _look_for_stalls(self, trip_ms: float, now_ms: float) -> None:
         trips, stalls = sorted(self._trips), self._stalls
         quick_ms, usual_ms = trips[len(trips) // 4], trips[(len(trips) - 1) // 2]
         was_stalled, self._is_stalled = self._is_stalled, trip_ms > usual_ms + STALL_MS
-        is_queueing = quick_ms > best_ms + max(QUEUE_MS, QUEUE_SHARE * best_ms)
+        is_queueing = quick_ms > self._best_ms + max(QUEUE_MS, QUEUE_SHARE * self._best_ms)
         if is_queueing or now_ms - self.urgent_ms > IDLE_MS or now_ms - self.bulk_ms < BULK_MS:
             stalls.clear()
         elif was_stalled and not self._is_stalled:

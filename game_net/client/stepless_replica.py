@@ -7,8 +7,7 @@ from game_net.client.replica import Replica
 from game_net.game.game import Scene
 from game_net.game.schema import Values
 from game_net.protocol.messages import Snapshot
-from game_net.replication.views import View, notes_in, scene_from
-from game_net.state.paths import link_aliases
+from game_net.replication.views import View, own_state_in, scene_from
 from game_net.state.pictures.painter import paint
 
 
@@ -21,7 +20,7 @@ class SteplessReplica(Replica):
 
     @property
     def confirmed(self) -> Any:
-        return self._newest and link_aliases(paint(self._view.own), notes_in(self._view)[0])
+        return self._newest and own_state_in(self._view, self._rules)
 
     def reset(self) -> None:
         super().reset()
@@ -36,7 +35,7 @@ class SteplessReplica(Replica):
     def _take_view(self, snapshot: Snapshot, view: View, arrived_ms: float, player: int) -> None:
         if snapshot is self._newest:
             self._view = view
-        if not self._rules.is_turn_based:
+        if not (self._rules.is_turn_based or isinstance(view.own, list)):
             self._world.add(snapshot.tick * self._rules.step_ms, view.world, arrived_ms)
             self._own.add(snapshot.tick * self._rules.step_ms, view.own, arrived_ms)
 

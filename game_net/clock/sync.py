@@ -20,8 +20,8 @@ in the modules of `estimator/`:
    Until the samples say otherwise the drift is presumed to be small (curve.py).
 4. When the route changes, the floors move and the clocks do not. Each path gets floors of its
    own, under one curve (history.py).
-5. Where jitter is a bell there is no floor to trace, and averages do better (averages.py). The
-   samples decide how far to lean on them, and how much of the past to use (tracker.py).
+5. Where jitter is a bell there is no floor to trace, and averages do better (averages.py). Its
+   shape (jitter.py) decides how far to lean on them, and how much of the past to use (tracker.py).
 
 No method can see a fixed difference between the two floors. It shifts the estimate by half that
 difference, which the error bound covers.

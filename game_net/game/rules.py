@@ -31,7 +31,7 @@ class Rules:
         self.has_step = getattr(game, "step", None) is not Game.step
         self.is_turn_based = not self.has_step and getattr(game, "update", None) is Game.update
         """Nothing in it happens by itself, so it needs no ticks."""
-        self._takes_around = issubclass(game, Game) and takes_around(game.step)
+        self.takes_around = issubclass(game, Game) and takes_around(game.step)
 
         classes = _with_annotated([*game.states, *(game.ahead if issubclass(game, Game) else ())])
         sent_by_players = _with_annotated([game.Input, *game.commands])
@@ -49,10 +49,10 @@ class Rules:
         if any(self.neutral[index] != 0 for index in self.deltas):
             raise TypeError(f"a Delta in {game.__name__}.Input needs a default of 0")
 
-    def step_in(self, around: Around) -> Step[Any]:
+    def step_in(self, around: Around | None) -> Step[Any]:
         """A `Game`'s step, as a function of three arguments."""
         step = self.game.step  # type: ignore[attr-defined]
-        return (lambda *three: step(*three, around)) if self._takes_around else step
+        return (lambda *three: step(*three, around)) if self.takes_around else step
 
     def explain_state(self, state: dict[str, Any]) -> Exception | None:
         """An error that names the attribute of a `RollbackGame` which cannot be sent."""

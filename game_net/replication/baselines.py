@@ -78,6 +78,6 @@ class Received:
     def _applied(self, base: View, snapshot: Snapshot) -> View:
         return View(
             self._changes.world.applied(base.world, snapshot.world),
-            self._changes.own.applied(base.own, snapshot.own),
-            self._changes.own.applied(base.notes, snapshot.notes),
+            self._changes.own_applied(base.own, snapshot.own),
+            self._changes.exact.applied(base.notes, snapshot.notes),
         )

@@ -8,7 +8,6 @@ nothing. A player who falls too far behind is given the neutral input.
 
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from game_net.game.schema import Values
 from game_net.smoothing.delay import MARGIN_MS, AdaptiveDelay
@@ -22,11 +21,8 @@ CHANGE_EVERY_MS = 100.0  # each change of the delay is a hitch of one step
 SPARE_STEPS = 0.6  # the delay falls only when it has this much more than a step to spare
 
 
-class Shown(NamedTuple):
-    """What a player says that their screen showed when they made an input."""
-
-    at_ms: float = 0.0
-    newest_snapshot: int = 0
+Shown = tuple[float, int]
+"""What a player says that their screen showed for an input: the moment, and the newest snapshot."""
 
 
 class InputQueue:
@@ -34,7 +30,7 @@ class InputQueue:
         self.tick = tick
         """Of the last input given out."""
         self.delay_ticks = 0
-        self.shown = Shown()
+        self.shown: Shown = 0.0, 0
         self._step_ms, self._delay = step_ms, AdaptiveDelay(STARVED_SHARE)
         self._waiting: deque[tuple[int, Values, Shown]] = deque()
         self._catch_up_ticks = tick_at(CATCH_UP_MS, step_ms)
@@ -70,8 +66,8 @@ class InputQueue:
             if waiting and waiting[0][0] == self.tick:
                 _, values, (at_ms, newest) = waiting.popleft()
                 # A picture never runs backwards, and is never of the future.
-                at_ms = min(max(at_ms, self.shown.at_ms), now * self._step_ms)
-                self.shown = Shown(at_ms, newest)
+                at_ms = min(max(at_ms, self.shown[0]), now * self._step_ms)
+                self.shown = at_ms, newest
                 yield values
             else:
                 yield None

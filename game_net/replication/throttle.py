@@ -6,7 +6,6 @@ then no more are let on the way than the link delivers in one quick trip.
 
 import math
 from collections import deque
-from typing import NamedTuple
 
 from game_net.protocol.limits import KIB
 
@@ -17,12 +16,8 @@ PERIOD_MS = 400.0
 GROWTH = 1.25  # in each period without a queue
 
 
-class _Sent(NamedTuple):
-    tick: int
-    at_ms: float
-    total_bytes: int
-    """Of all snapshots up to this one."""
-    went_alone: bool
+_Sent = tuple[int, float, int, bool]
+"""A snapshot's tick, when it went, the bytes of all up to it, and whether it went alone."""
 
 
 class Throttle:
@@ -36,28 +31,34 @@ class Throttle:
         self._delivered = 0
 
     def has_room(self) -> bool:
+        if not self._unseen:
+            return True
         seen_bytes = self._deliveries[-1][1]
         proven_bytes = max(UNPROVEN_BYTES, seen_bytes - self._deliveries[0][1])
         return len(self._unseen) + 1 <= self._limit and self._sent_bytes - seen_bytes < proven_bytes
 
+    def is_far_behind(self, now_ms: float) -> bool:
+        return bool(self._unseen) and now_ms - self._unseen[0][1] > UNSEEN_MS
+
     def sent(self, tick: int, size: int, now_ms: float) -> None:
         self._sent_bytes += size
-        self._unseen.append(_Sent(tick, now_ms, self._sent_bytes, not self._unseen))
+        self._unseen.append((tick, now_ms, self._sent_bytes, not self._unseen))
 
     def seen(self, tick: int, now_ms: float) -> None:
         newest = None
-        while self._unseen and self._unseen[0].tick <= tick:
+        while self._unseen and self._unseen[0][0] <= tick:
             newest = self._unseen.popleft()
             self._delivered += 1
         if newest is None:
             return
-        self._deliveries.append((now_ms, newest.total_bytes))
+        _, sent_ms, total_bytes, went_alone = newest
+        self._deliveries.append((now_ms, total_bytes))
         while self._deliveries[1][0] < now_ms - UNSEEN_MS:
             self._deliveries.popleft()
-        trip_ms = now_ms - newest.at_ms
+        trip_ms = now_ms - sent_ms
         self._period_fastest_ms = min(self._period_fastest_ms, trip_ms)
         # One snapshot cannot queue behind itself, so that is how slow the path is now.
-        if trip_ms < self._fastest_ms or (newest.went_alone and self._limit < 2):
+        if trip_ms < self._fastest_ms or (went_alone and self._limit < 2):
             self._fastest_ms = trip_ms
         if self._period_began_ms is None:
             self._period_began_ms = now_ms

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from msgspec import Raw
+
 from game_net.game.game import Game
 from game_net.game.rules import Rules
 from game_net.replication.changes import NO_CHANGE, NOTHING, Changes
+from game_net.replication.rows import Row, are_fields, changed_fields, pack_fields, with_fields
 from game_net.replication.sight import Sight
 from game_net.smoothing.reel import Reel
-from game_net.state.paths import Aliases, find_aliases
+from game_net.state.msgpack import encode
+from game_net.state.paths import Aliases, find_aliases, link_aliases
 from game_net.state.pictures.columns import Collections, Column
 from game_net.state.pictures.leaf_scan import Rounding
 from game_net.state.pictures.painter import paint
@@ -27,7 +31,7 @@ class View(NamedTuple):
     """All that one snapshot holds."""
 
     world: Column = NOTHING
-    own: Column = NOTHING
+    own: Column | Row = NOTHING
     """The player's own state, exactly."""
     notes: Column = NOTHING
     """The places in that state which hold one and the same object, and the lags of its spawns."""
@@ -47,10 +51,26 @@ class Sighting(NamedTuple):
 class ViewChanges:
     def __init__(self, rules: Rules) -> None:
         self.world = Changes(rules.codec, world_rounding(rules))
-        self.own = Changes(rules.codec, Rounding.NONE)
+        self.exact = Changes(rules.codec, Rounding.NONE)
+
+    def own_between(self, old: Column | Row, new: Column | Row) -> Raw:
+        if isinstance(new, list):
+            return pack_fields(fields) if (fields := changed_fields(old, new)) else NO_CHANGE
+        return self.exact.between(NOTHING if isinstance(old, list) else old, new)
+
+    def own_applied(self, old: Column | Row, packed: Raw) -> Column | Row:
+        if are_fields(packed):
+            return with_fields(old, packed)
+        if isinstance(old, list):
+            return old if packed == NO_CHANGE else self.exact.applied(NOTHING, packed)
+        return self.exact.applied(old, packed)
 
     def are_none(self, old: View, new: View) -> bool:
-        changes = map(Changes.between, (self.world, self.own, self.own), old, new)
+        changes = (
+            self.world.between(old.world, new.world),
+            self.own_between(old.own, new.own),
+            self.exact.between(old.notes, new.notes),
+        )
         return old.world is not NOTHING and all(change == NO_CHANGE for change in changes)
 
 
@@ -75,6 +95,13 @@ def scene_from(entities: dict[Any, Any]) -> tuple[dict[PlayerKey, Any], dict[int
 
 def notes_in(view: View) -> tuple[Aliases, dict[str, int]]:
     return paint(view.notes) or ((), {})
+
+
+def own_state_in(view: View, rules: Rules) -> Any:
+    """A new one."""
+    if isinstance(view.own, list):
+        return rules.codec.unpack(encode(view.own))
+    return link_aliases(paint(view.own), notes_in(view)[0])
 
 
 def world_reel(rules: Rules) -> Reel:
@@ -121,7 +148,7 @@ class NoteTaker:
         self._nothing: Column | None = None  # the usual picture, while it is the latest
 
     def picture_of(self, state: Any, spawn_lags: dict[str, int]) -> Column:
-        if (aliases := find_aliases(state)) or spawn_lags:
+        if (aliases := () if state is None else find_aliases(state)) or spawn_lags:
             self._nothing = None
             return self._scanner.scan((aliases, spawn_lags))
         self._nothing = self._nothing or self._scanner.scan(None)
@@ -135,12 +162,17 @@ class Viewer:
         self._selection, self._notes = Selection(), NoteTaker(rules)
         self._censor = Censor(rules.secrets) if rules.secrets else None
         blend = None if rules.has_step else rules.game.blend  # what is not predicted is blended
+        self._row_of = rules.codec.row_of if rules.has_step else lambda _: None
         self._own = Scanner(Rounding.NONE, blend, rules.codec.check_class, self._censor)
 
     def view(
         self, players: dict[int, Any], player: int, sighting: Sighting, spawn_lags: dict[str, int]
     ) -> View:
         state = players.get(player)
+        if row := self._row_of(state):
+            return View(
+                sighting.picture(self._selection), row, self._notes.picture_of(None, spawn_lags)
+            )
         if self._censor:
             self._censor.admit(state, players.values())
         own, notes = self._own.scan(state), self._notes.picture_of(state, spawn_lags)

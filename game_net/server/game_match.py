@@ -10,7 +10,7 @@ from game_net.game.game import Game, Scene, blank_game
 from game_net.game.rules import Rules
 from game_net.game.schema import Values
 from game_net.protocol.messages import Inputs
-from game_net.replication.input_queue import InputQueue, Shown
+from game_net.replication.input_queue import InputQueue
 from game_net.replication.rewind import Rewind
 from game_net.replication.views import Camera, View, Viewer, scene_from
 from game_net.server.match import Match
@@ -35,6 +35,7 @@ class GameMatch(Match[Game, GameSeat]):
     def _blank_game(self, options: dict[str, Any]) -> Game:
         self._camera, self._snapshots_due = Camera(self._rules), 0
         self._pictured_keys: object = None
+        self._has_act = self._rules.game.act is not Game.act  # type: ignore[attr-defined]
         self._timers: set[Timer] = set()
         assert issubclass(self._rules.game, Game)
         return blank_game(self._rules.game, self, self._room.name, options, self._pace.time_of(0))
@@ -46,7 +47,7 @@ class GameMatch(Match[Game, GameSeat]):
         inputs = self._rules.decode_inputs(message.inputs)
         if not self._is_stepped(seat):
             return
-        shown = Shown(message.shown_ms, message.shown_snapshot)
+        shown = message.shown_ms, message.shown_snapshot
         seat.inputs.put(message.first_tick, inputs, shown, self._pace.elapsed_ms())
 
     def _begin(self) -> None:
@@ -122,13 +123,15 @@ class GameMatch(Match[Game, GameSeat]):
         game, rules, player, tick = self.game, self._rules, seat.member.id, seat.inputs.tick
         if player not in game.players:
             return
-        self._set_time(tick)
-        given, around = rules.input_from(values), Surroundings(player, tick, lambda: game.world)
+        given = rules.input_from(values)
+        around = Surroundings(player, tick, lambda: game.world) if rules.takes_around else None
         step = rules.step_in(around)
         game.players[player] = run_step(step, game.players[player], given, rules.dt_s, muted=True)
-        for key, entity in around.spawned.items():
+        for key, entity in around.spawned.items() if around else ():
             game.world[key], seat.spawn_lags[key] = entity, self._pace.tick - tick
-        game.act(player, given)
+        if self._has_act:
+            self._set_time(tick)
+            game.act(player, given)
 
     def _set_time(self, tick: int) -> None:
         self.game.tick, self.game.now_ms = tick, self._pace.time_of(tick)

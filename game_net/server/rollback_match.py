@@ -95,8 +95,9 @@ class RollbackMatch(Match[RollbackGame, RollbackSeat]):
             return
         seat.needs_snapshot |= in_time > tick  # their own prediction is wrong now
         payloads = [self._move_message(seat, *move) for move in news]
+        now_ms = self._turns.steady()
         for other in self._seats.values():
-            other.has_every_move &= other.can_take_snapshot  # or these would pile up
+            other.has_every_move &= other.is_keeping_up(now_ms)  # or these would pile up
             if other is not seat and other.has_every_move:
                 other.member.send_now(*payloads)
 

@@ -22,19 +22,16 @@ class Report:
         self._written: dict[tuple[Column, Column], Raw] = {}
 
     def snapshot(self, baseline: int, base: View, view: View, acked_tick: int, life: int) -> bytes:
-        if (worlds := (base.world, view.world)) not in self._written:
-            self._written[worlds] = self._changes.world.between(*worlds)
+        changes, worlds = self._changes, (base.world, view.world)
+        if (world := self._written.get(worlds)) is None:
+            world = self._written[worlds] = changes.world.between(*worlds)
+        own, notes = (
+            changes.own_between(base.own, view.own),
+            changes.exact.between(base.notes, view.notes),
+        )
+        age = baseline and self.tick - baseline
         payload = encode(
-            Snapshot(
-                tick=self.tick,
-                server_ms=self._server_ms,
-                acked_tick=acked_tick,
-                life=life,
-                baseline_age=baseline and self.tick - baseline,
-                world=self._written[worlds],
-                own=self._changes.own.between(base.own, view.own),
-                notes=self._changes.own.between(base.notes, view.notes),
-            )
+            Snapshot(self.tick, self._server_ms, acked_tick, life, age, world, own, notes)
         )
         if len(payload) > SERVER_FRAME_BYTES:
             raise ValueError(
@@ -48,6 +45,7 @@ class Seat:
     def __init__(self, member: Member, rules: Rules) -> None:
         self.member = member
         self.needs_snapshot = True
+        self._last_word = 0, 0
         self._interval_ms = rules.interval_ms
         self._sent, self._throttle = Sent(), Throttle(rules.interval_ms)
 
@@ -55,8 +53,13 @@ class Seat:
     def can_take_snapshot(self) -> bool:
         return self.member.presence is Presence.CONNECTED and self._throttle.has_room()
 
+    def is_keeping_up(self, now_ms: float) -> bool:
+        is_connected = self.member.presence is Presence.CONNECTED
+        return is_connected and not self._throttle.is_far_behind(now_ms)
+
     def connected(self) -> None:
         self._sent.rebase()
+        self._last_word = 0, 0
         self.needs_snapshot = True
         self._throttle = Throttle(self._interval_ms)
 
@@ -67,6 +70,9 @@ class Seat:
         return changes.are_none(self._sent.baseline_view, view)
 
     def saw_snapshot(self, usable: int, stranded: int, now_ms: float) -> None:
+        if (usable, stranded) == self._last_word:  # each input repeats it
+            return
+        self._last_word = usable, stranded
         self._sent.confirmed(usable, stranded)
         self.needs_snapshot |= stranded > usable
         self._throttle.seen(max(usable, stranded), now_ms)

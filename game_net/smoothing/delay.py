@@ -36,6 +36,7 @@ class AdaptiveDelay:
         self._floors: deque[float] = deque(maxlen=FLOOR_SLOTS)
         self._excesses: deque[float] = deque(maxlen=WINDOW_SLOTS)
         self._lowest_ms, self._highest_ms = math.inf, -math.inf  # peaks, in this slot
+        self._needed_ms, self._until_review = 0.0, 0
         self._stale_since_ms = math.inf
         self._newest_ms: float | None = None
         self._now_ms = self._slot_ends_ms = -math.inf
@@ -85,7 +86,11 @@ class AdaptiveDelay:
         self._floors.append(self._lowest_ms)
         self._lowest_ms, self._highest_ms = math.inf, -math.inf
         excesses, floors = list(self._excesses), sorted(self._floors)
-        excess_ms = min(_least_delay(excesses, self._starved_share), max(excesses[-CALM_SLOTS:]))
+        self._until_review -= 1
+        if self._until_review <= 0 or excesses[-1] > self._needed_ms:  # else it hardly changes
+            self._needed_ms = _least_delay(excesses, self._starved_share)
+            self._until_review = FLOOR_SLOTS
+        excess_ms = min(self._needed_ms, max(excesses[-CALM_SLOTS:]))
         self.target_ms = floors[len(floors) // 2] + excess_ms + MARGIN_MS
 
 

@@ -16,7 +16,9 @@ else:
 
     State = TypeVar("State")
 
-_KEYED = (Kind.RECORD, Kind.MAPPING)
+# Looking up an enum's member is slow, and a frame makes many copies.
+_SHARED, _OTHER, _SEQUENCE = Kind.SHARED, Kind.OTHER, Kind.SEQUENCE
+_RECORD, _MAPPING = Kind.RECORD, Kind.MAPPING
 
 
 def copy_state(state: State) -> State:
@@ -37,19 +39,19 @@ def copy_state(state: State) -> State:
 def _copy(value: Any, copies: dict[int, tuple[Any, Any]]) -> Any:
     """`copies` keeps each original too, so that no id is used twice."""
     kind, split, build = SHAPES[type(value)]
-    if kind is Kind.SHARED:
+    if kind is _SHARED or (type(value) is tuple and SCALARS.issuperset(map(type, value))):
         return value
     if id(value) in copies:
         return copies[id(value)][0]
-    if kind in _KEYED:
+    if kind is _RECORD or kind is _MAPPING:
         parts = split(value).copy()
         for name, part in parts.items():
             if type(part) not in SCALARS and name != SPRITE_GROUPS:
                 parts[name] = _copy(part, copies)
         copied = build(parts, value)
-    elif kind is Kind.OTHER:
+    elif kind is _OTHER:
         copied = copy.deepcopy(value)
-    elif kind is not Kind.SEQUENCE or SCALARS.issuperset(map(type, value)):
+    elif kind is not _SEQUENCE or SCALARS.issuperset(map(type, value)):
         copied = build(split(value), value)
     else:
         copied = build([_copy(part, copies) for part in value], value)

@@ -46,7 +46,7 @@ class Machine:
         self._backlog.append(action) if self.frozen else action()
 
     def later(self, delay_ms: float, action: Action) -> None:
-        self._universe.at(self._universe.now_ms + delay_ms / self._rate, lambda: self.do(action))
+        self._universe.at(self._universe.now_ms + delay_ms / self._rate, partial(self.do, action))
 
     def freeze(self, ms: float, *, clock_stops: bool = False) -> None:
         def thaw() -> None:
@@ -102,7 +102,7 @@ class Socket:
         self._machine.do(lambda: self._hear_close(BROKEN, "the connection broke"))
 
     def after_crossing(self, action: Action, size: int = 0) -> None:
-        self._pipe.send(lambda: self.other._machine.do(action), size)
+        self._pipe.send(partial(self.other._machine.do, action), size)
 
     def _receive(self, payloads: list[bytes]) -> None:
         if self.listener:

@@ -13,6 +13,7 @@ HEADER_BYTES = 52  # IP's and TCP's
 LEAST_TIMEOUT_MS = 200.0  # what Linux adds to the round trip before it sends a packet again
 REORDERING_TRIPS = 0.25  # how long it first waits, in case a missing packet is only late
 SAME_MOMENT_MS = 8.0  # packets this close together meet the same queue, or the same spike
+HAIR_MS = 1e-6  # asyncio runs timers for one and the same time in any order
 FRAME_MS = 1000 / 60  # sending more often than this brings on no more spikes
 
 Action = Callable[[], None]
@@ -45,11 +46,11 @@ class Direction:
             )
         if (gap_ms := sent_ms - self._drawn_ms) > SAME_MOMENT_MS:
             self._drawn_ms, self._extra_ms = sent_ms, link.jitter_ms * rng.expovariate(1)
-            if rng.random() < link.spikes * min(1.0, gap_ms / FRAME_MS):
+            if link.spikes and rng.random() < link.spikes * min(1.0, gap_ms / FRAME_MS):
                 self._extra_ms += link.spike_ms * rng.expovariate(1)
-        if rng.random() < link.loss:
+        if link.loss and rng.random() < link.loss:
             return None
-        self._last_ms = max(self._last_ms, sent_ms + link.delay_ms + self._extra_ms)
+        self._last_ms = max(self._last_ms + HAIR_MS, sent_ms + link.delay_ms + self._extra_ms)
         return self._last_ms
 
 
@@ -75,13 +76,17 @@ class Pipe:
         self._unnoticed: list[_Packet] = []
 
     def send(self, deliver: Action, size: int = 0) -> None:
-        self._undelivered.append(packet := _Packet(deliver, size))
-        self._transmit(packet)
+        arrival_ms = self._direction.arrival_ms(size)
+        if arrival_ms is not None and not self._undelivered:  # there is nothing to wait for
+            self._direction.at(arrival_ms, deliver)
+        else:
+            self._undelivered.append(packet := _Packet(deliver, size))
+            self._follow(packet, arrival_ms)
 
-    def _transmit(self, packet: _Packet) -> None:
+    def _follow(self, packet: _Packet, arrival_ms: float | None) -> None:
         way, link = self._direction, self._direction.link()
         trip_ms, packet.sendings = 2 * (link.delay_ms + link.jitter_ms), packet.sendings + 1
-        if (arrival_ms := way.arrival_ms(packet.size)) is None:
+        if arrival_ms is None:
             self._unnoticed.append(packet)
             timeout_ms = (trip_ms + LEAST_TIMEOUT_MS) * 2**packet.timeouts
             way.at(way.now() + timeout_ms, partial(self._time_out, packet, packet.sendings))
@@ -100,7 +105,7 @@ class Pipe:
 
     def _send_again(self, packet: _Packet, sending: int) -> None:
         if packet.sendings == sending:
-            self._transmit(packet)
+            self._follow(packet, self._direction.arrival_ms(packet.size))
 
     def _arrive(self, packet: _Packet) -> None:
         packet.has_arrived = True

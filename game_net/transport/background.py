@@ -20,8 +20,35 @@ STARVED_S = 0.004  # later than any timer is by itself; Python hands over the GI
 STARVED_WATCHES = 12  # how many punctual ones it takes to stop giving way
 TURN_S = 0.004  # the longest that a frame waits for this thread
 TURN_PASSES = 3  # of the loop: to read, to do what that asked for, and to write
+BUSY_READS_PER_S, BUSY_FOR_S, BATCH_S = 1500, 0.2, 0.003
 
 _services: list["Background"] = []  # the servers and proxies of this process
+
+
+class BatchingSelector(selectors.DefaultSelector):
+    """While sockets are busy, looks at them, and at timers, only every few ms.
+
+    Waking costs more than reading an input. A ping is then stamped up to that much late, which to
+    the clock is only jitter: some still arrive just before a look.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._looked_s = self._backlog = 0.0
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        if self._backlog > BUSY_READS_PER_S * BUSY_FOR_S:
+            rest_s = self._looked_s + BATCH_S - time.perf_counter()
+            if rest_s > 0 and timeout == 0:  # the loop has work in hand
+                return []
+            if rest_s > 0:
+                time.sleep(rest_s)
+            timeout = 0
+        ready, before_s = super().select(timeout), self._looked_s
+        self._looked_s = time.perf_counter()
+        backlog = self._backlog + len(ready) - (self._looked_s - before_s) * BUSY_READS_PER_S
+        self._backlog = min(max(0.0, backlog), 2 * BUSY_READS_PER_S * BUSY_FOR_S)
+        return ready
 
 
 class _Loop(asyncio.SelectorEventLoop):

@@ -7,17 +7,19 @@ triple the cost of a message, and uses no proxy.
 
 import asyncio
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from typing import cast
 
 from websockets.frames import CloseCode, Frame, Opcode
 from websockets.http11 import Request, Response
-from websockets.protocol import Protocol, State
+from websockets.protocol import Protocol, Side, State
 
 from game_net.protocol.channel import BROKEN, Listener
 from game_net.protocol.limits import SERVER_FRAME_BYTES
 from game_net.protocol.text import close_reason
+from game_net.transport.frames import FrameCutter, OtherFrame, frame_of
 from game_net.transport.tcp import send_at_once
 
 CLOSING_S = 1.0  # for the other end to answer a close
@@ -47,7 +49,11 @@ class Wire(asyncio.BufferedProtocol):
         self.gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._websocket, self._now = websocket, now
         self._buffer = _reading.buffer
-        self._fragments = bytearray()
+        self._is_server = websocket.side is Side.SERVER
+        self._cutter = FrameCutter(
+            websocket.max_message_size or sys.maxsize, are_masked=self._is_server
+        )
+        self._fragments: bytearray | None = None  # while a message is coming in several frames
         self._closing = False
         self._transport: asyncio.Transport | None = None
 
@@ -55,7 +61,11 @@ class Wire(asyncio.BufferedProtocol):
         raise NotImplementedError
 
     def send(self, payloads: list[bytes]) -> None:
-        if self._websocket.state is State.OPEN:
+        if self._websocket.state is not State.OPEN:
+            return
+        if self._is_server:
+            self._write(b"".join(map(frame_of, payloads)))
+        else:
             for payload in payloads:
                 self._websocket.send_binary(payload)
             self.write()
@@ -74,13 +84,11 @@ class Wire(asyncio.BufferedProtocol):
             self._transport.abort()
 
     def write(self) -> None:
+        """Whatever `websockets` has to send."""
         chunks, transport = self._websocket.data_to_send(), self._transport
-        if not chunks or transport is None or transport.is_closing():
-            return
-        transport.write(b"".join(chunks))
-        if transport.get_write_buffer_size() > UNWRITTEN_BYTES:
-            transport.abort()
-        elif not chunks[-1]:  # websockets asks for the end of the stream
+        self._write(b"".join(chunks))
+        # An empty chunk asks for the end of the stream.
+        if chunks and not chunks[-1] and transport and not transport.is_closing():
             self._hang_up_soon()
             # Closing outright with unread data would reset the socket and lose our last words.
             try:
@@ -96,30 +104,64 @@ class Wire(asyncio.BufferedProtocol):
         return self._buffer
 
     def buffer_updated(self, nbytes: int) -> None:
-        at_ms = self._now()
-        websocket = self._websocket
-        websocket.receive_data(bytes(self._buffer[:nbytes]))
-        payloads, text = [], False
-        for event in websocket.events_received():
-            if not isinstance(event, Frame):
-                self.handshake(event)
-            elif text or event.opcode is Opcode.TEXT:
-                text = True
-            elif event.opcode is Opcode.BINARY and event.fin:
-                payloads.append(bytes(event.data))
-            elif event.opcode in (Opcode.BINARY, Opcode.CONT):
-                self._fragments += event.data
-                if event.fin:
-                    payloads.append(bytes(self._fragments))
-                    self._fragments.clear()
+        at_ms, data = self._now(), bytes(self._buffer[:nbytes])
+        if self._websocket.state is State.CONNECTING:
+            data = self._read_handshake(data)
+        pieces = self._cutter.cut(data)
+        if self._fragments is not None or OtherFrame in map(type, pieces) or self._closing:
+            self._read_with_care(pieces, at_ms)
+        elif self.listener:
+            self.listener.received(pieces, at_ms)
+
+    def _read_handshake(self, data: bytes) -> bytes:
+        """A line at a time, so that no frame behind it is taken too. Returns what is left."""
+        websocket, lines = self._websocket, iter(data.splitlines(keepends=True))
+        while websocket.state is State.CONNECTING and (line := next(lines, b"")):
+            websocket.receive_data(line)
+            for event in websocket.events_received():
+                if not isinstance(event, Frame):
+                    self.handshake(event)
+        self._answer_and_check_closing()
+        return b"".join(lines)
+
+    def _read_with_care(self, pieces: list[bytes], at_ms: float) -> None:
+        websocket, payloads, has_text = self._websocket, [], False
+        for piece in pieces:
+            if has_text or websocket.close_rcvd or websocket.parser_exc:
+                break
+            if type(piece) is OtherFrame:
+                websocket.receive_data(piece)
+            elif self._fragments is None:
+                payloads.append(piece)
+            else:
+                websocket.fail(CloseCode.PROTOCOL_ERROR, "expected a continuation frame")
+                break
+            for frame in websocket.events_received():
+                assert isinstance(frame, Frame)
+                has_text = frame.opcode is Opcode.TEXT
+                if frame.opcode in (Opcode.BINARY, Opcode.CONT):
+                    self._fragments = self._fragments or bytearray()
+                    self._fragments += frame.data
+                if frame.opcode is Opcode.CONT and frame.fin:
+                    payloads.append(bytes(self._fragments or b""))
+                    self._fragments = None
         if self.listener:
             self.listener.received(payloads, at_ms)
-        if text:
+        if has_text:
             websocket.fail(CloseCode.UNSUPPORTED_DATA, "game-net messages are binary, not text")
+        self._answer_and_check_closing()
+
+    def _answer_and_check_closing(self) -> None:
         self.write()
-        if websocket.close_expected():
+        if self._websocket.close_expected():
             self._hang_up_soon()
             self._report_close()
+
+    def _write(self, data: bytes) -> None:
+        if data and (transport := self._transport) and not transport.is_closing():
+            transport.write(data)
+            if transport.get_write_buffer_size() > UNWRITTEN_BYTES:
+                transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
         if not self.gone.done():

@@ -14,6 +14,7 @@ NAMES = [
     "lossy",
     "browser",
     "clock_accuracy",
+    "clock_ablation",
     "clock_live",
     "hosting",
     "soak",

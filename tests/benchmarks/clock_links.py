@@ -47,6 +47,17 @@ def bell_shaped(rng: Random, _s: float) -> tuple[float, float]:
     return rng.normalvariate(40, 4), rng.normalvariate(40, 4)
 
 
+def slotted_radio(rng: Random, _s: float) -> tuple[float, float]:
+    """Most packets wait for their slot, and now and then one catches an earlier one."""
+    up, down = (rng.gauss(50, 1) - rng.uniform(0, 12) * (rng.random() < 0.15) for _ in range(2))
+    return up, down
+
+
+def read_once_a_frame(rng: Random, s: float) -> tuple[float, float]:
+    up, down = broadband(rng, s)
+    return up, down + rng.uniform(0, 1000 / 60)
+
+
 def shared_uplink(rng: Random, s: float) -> tuple[float, float]:
     """A backup fills the modem's queue for 25 s of every 70."""
     up, down = broadband(rng, s)
@@ -120,9 +131,12 @@ WORLDS = {
     "cellular": World(cellular),
     "long haul": World(long_haul, drift_ppm=-15),
     "bell-shaped": World(bell_shaped),
+    "slotted radio": World(slotted_radio),
+    "read once a frame": World(read_once_a_frame),
     "shared uplink": World(shared_uplink),
     "changing route": World(changing_route, drift_ppm=-40),
     "swelling": World(swelling),
     "bad crystal": World(wireless, drift_ppm=350, wander_ppm=8),
+    "no drift": World(wireless, drift_ppm=0, wander_ppm=0),
     "busy loopback": World(busy_loopback, drift_ppm=0, wander_ppm=0),
 }

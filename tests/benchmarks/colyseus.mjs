@@ -21,6 +21,7 @@ function move(beast, [dx, dy]) {
 }
 
 class Herd extends Room {
+  maxClients = 16;
   onCreate() {
     this.state = new State();
     this.patchRate = 1000 / HZ;

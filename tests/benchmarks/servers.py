@@ -22,6 +22,7 @@ from game_net import Server
 from tests.benchmarks.herd import HZ, beast, heading, herd, move
 from tests.benchmarks.report import percentile
 
+ROOM_PLAYERS = 16
 lateness_ms = deque(maxlen=20_000)  # bounded, or the soak would see it as a leak
 
 
@@ -50,9 +51,18 @@ class World:
 
     def __init__(self, wild):
         self.entities = [beast(number) for number in range(1000, 1000 + wild)]
+        self.players = []
         self.movers = [(entity, *heading(entity.id)) for entity in self.entities]
 
-    def join(self):
+    @classmethod
+    def with_room(cls, worlds, wild):
+        """The newest of these rooms, or a new one if that has its 16 players."""
+        if not worlds or len(worlds[-1].players) == ROOM_PLAYERS:
+            worlds.append(cls(wild))
+        return worlds[-1]
+
+    def join(self, player):
+        self.players.append(player)
         self.entities.append(beast(len(self.entities)))
         return self.entities[-1]
 
@@ -76,30 +86,34 @@ def podsixnet(wild):
 
     def run():
         while not time.sleep(until_next_tick_s()):
-            message = {"action": "state", "entities": world.tick()}
-            for channel in server.channels:
-                channel.Send(message)
+            for world in worlds:
+                message = {"action": "state", "entities": world.tick()}
+                for channel in world.players:
+                    channel.Send(message)
             with contextlib.redirect_stdout(io.StringIO()):  # it prints on each connection
                 server.Pump()
 
-    world, server = World(wild), PodServer(Player, ("127.0.0.1", 0), listeners=256)
-    server.Connected = lambda channel, _: setattr(channel, "entity", world.join())
+    worlds, server = [], PodServer(Player, ("127.0.0.1", 0), listeners=256)
+    server.Connected = lambda channel, _: setattr(
+        channel, "entity", World.with_room(worlds, wild).join(channel)
+    )
     threading.Thread(target=run, daemon=True).start()
     return server.socket.getsockname()[1]
 
 
 def floor(wild):
     """websockets' own asyncio server and one msgspec broadcast: no deltas, acks or clock."""
-    world, loop = World(wild), asyncio.new_event_loop()
+    worlds, loop = [], asyncio.new_event_loop()
 
     async def handle(socket):
-        entity = world.join()
+        entity = World.with_room(worlds, wild).join(socket)
         with contextlib.suppress(ConnectionClosed):
             async for message in socket:
                 move(entity, *msgspec.msgpack.decode(message), 1 / HZ)
 
     def tick():
-        broadcast(server.connections, msgspec.msgpack.encode(world.tick()))
+        for world in worlds:
+            broadcast(world.players, msgspec.msgpack.encode(world.tick()))
         loop.call_later(until_next_tick_s(), tick)
 
     async def start():

@@ -23,6 +23,7 @@ def set_up(device, address):
         "link set lo up",
         f"address add {address}/24 dev {device}",
         f"link set {device} up",
+        f"route add default dev {device}",
     ):
         subprocess.run(["ip", *command.split()], check=True)
 
@@ -38,6 +39,7 @@ def as_host():
         Server("0.0.0.0", game=Table),
         Session(f"127.0.0.1:{server.port}/poker", SteadyClock(), game=Table),
     ):
+        assert server.url.startswith("ws://10.9.0.2:")
         input()
 
 

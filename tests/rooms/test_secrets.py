@@ -74,7 +74,9 @@ def test_not_a_byte_of_a_private_field_or_an_identity_reaches_a_rival(game, rece
 
 
 def test_an_event_keeps_a_private_field_for_its_owner():
-    stepper, owner, _ = started(2, Careless, "lan")
+    stepper, owner = started(1, Careless)
+    stepper.connect()
+    stepper.run(300)
     owner.command(Do("deal", SECRET))
     stepper.run(300)
     assert of_type(GameEvent, owner.events)[0].data.hand == [SECRET]

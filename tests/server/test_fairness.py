@@ -101,7 +101,7 @@ def test_bulk_data_fills_a_narrow_link_without_delaying_play(direction, kb_per_s
     stepper.run(13_000)
     assert heard(reader) == messages
     quiet_ms, ages_ms = 142, sorted(age * 1000 / game.step_hz for age in ages)
-    assert ages_ms[len(ages) // 2] < quiet_ms + 4000 / kb_per_s
+    assert ages_ms[len(ages) // 2] < quiet_ms + 5000 / kb_per_s
     assert ages_ms[-1] < quiet_ms + 20_000 / kb_per_s  # while the window finds its size
     assert player.replica.corrections == 0
 

@@ -144,7 +144,8 @@ def test_players_join_watch_resume_and_leave_in_mid_game():
         assert client.scene.players == stepper.game().players
 
 
-def test_a_sound_plays_once_on_each_client_and_an_event_comes_once():
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sound_plays_once_on_each_client_and_an_event_comes_once(seed):
     heard = []
 
     class Noisy(Walk):
@@ -152,7 +153,8 @@ def test_a_sound_plays_once_on_each_client_and_an_event_comes_once():
             once(heard.append, "beep")
             self.emit(me.presses)
 
-    stepper, (player, *others) = start(Noisy, "mobile", 3, wander)
+    link = Link(30, 12, loss=0.005, spikes=0.02, spike_ms=50)  # no stall outlasts the server's wait
+    stepper, (player, *others) = start(Noisy, link, 3, wander, seed)
     for _ in range(10):
         tap(stepper, player, 400)
     stepper.run(2000)

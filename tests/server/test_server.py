@@ -198,7 +198,7 @@ def test_someone_who_wants_only_the_time_is_not_a_player():
 
 
 def test_a_server_open_to_the_network_gives_an_address_that_others_can_use(monkeypatch):
-    monkeypatch.setattr(socket, "gethostbyname_ex", lambda _: ("", [], ["127.0.1.1", "192.0.2.7"]))
+    monkeypatch.setattr("game_net.hosting.address_on_network", lambda: "192.0.2.7")
     assert [Server(host, 9).url for host in ("0.0.0.0", "[::1]")] == [
         "ws://192.0.2.7:9",
         "ws://[::1]:9",

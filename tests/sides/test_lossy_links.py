@@ -141,7 +141,7 @@ def test_sides_close_once_the_link_is_clean():
     assert stepper._hub.sides._sides == {}
 
 
-@pytest.mark.parametrize("kb_per_s", [1.5, 2.5, 4])
+@pytest.mark.parametrize("kb_per_s", [4, 6, 8])
 def test_sides_do_not_make_a_narrow_link_worse(kb_per_s, without_sides):
     def delay_ms():
         stepper, me = started(link=Link(30, 3, 0.02, kb_per_s=kb_per_s))

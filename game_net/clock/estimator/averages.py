@@ -1,13 +1,14 @@
-"""The offset from all packets, for links whose jitter is a bell with no floor to find."""
+"""The offset from all packets, for links whose jitter has no floor to find."""
 
-import math
+import statistics
 
 from game_net.clock.estimator.curve import Curve, Regression
-from game_net.clock.estimator.history import FEW_CELLS, RESOLUTION_MS, History
+from game_net.clock.estimator.history import DISSENT, FEW_CELLS, History
 
-CHANCE_MISMATCH = 6.0  # in variances: equal spreads seem to differ by more one time in 70
-MISMATCH_BIAS = 2.0  # a queue's mean is up to this many times its spread, with a margin
-CHANCE_MISFIT = 1.5  # cells scatter this much more than predicted about one time in 50
+BELL_WIDTH = 1.35  # between a bell's quartiles, in deviations
+BELL_MEDIAN_SQUARE = 0.45  # in variances
+CHANCE_MISMATCH = 3.0  # over the number of trips: like directions show more one time in 30
+MISMATCH_BIAS = 2.0  # a queue's mean is up to this many times its deviation, with a margin
 
 
 def fit_averages(history: History, guess: Curve) -> Curve | None:
@@ -15,44 +16,29 @@ def fit_averages(history: History, guess: Curve) -> Curve | None:
 
     The variance includes the bias to fear when one direction queues more than the other.
     """
-    means = [
-        (cell.summed, cell.sum_at / cell.summed - guess.at, cell.sum_offset / cell.summed)
-        for path in history.paths
-        for cell in path
-        if cell.summed
-    ]
-    delays = zip(*history.recent_delays(guess), strict=True)
-    unhindered = [(up, down) for up, down in delays if up + down <= history.hindered_rtt]
-    trips = len(unhindered)
-    if min(len(means), trips) < FEW_CELLS:
+    cells, jitter = [cell for path in history.paths for cell in path], history.jitter
+    means = [(c.count, c.sum_at / c.count - guess.at, c.sum_offset / c.count) for c in cells]
+    if min(len(means), trips := len(history.recent)) < FEW_CELLS:
         return None
-    up_spread, down_spread = map(_spread, zip(*unhindered, strict=True))
-    both = up_spread**2 + down_spread**2
-    noise = both / 4 * trips / (trips - 4) + RESOLUTION_MS**2  # wider when few, as Student's t is
+    both = (jitter.up.width**2 + jitter.down.width**2) / BELL_WIDTH**2
+    noise = both / 4 * trips / (trips - 4)  # wider when few, as Student's t is
 
+    weights = [count / noise for count, _, _ in means]
+    for _ in range(2):  # a spell in which one direction was slower loses its say
+        curve = _fit(weights, means, guess)
+        misses = [
+            (y - curve.offset - x * (curve.drift + x * curve.bend / 2)) ** 2 for _, x, y in means
+        ]
+        pairs = [(miss, count) for miss, (count, _, _) in zip(misses, means, strict=True)]
+        seen = statistics.median([miss * count for miss, count in pairs]) / BELL_MEDIAN_SQUARE
+        weights = [1 / (max(noise, seen) / count + miss / DISSENT) for miss, count in pairs]
+    curve = _fit(weights, means, guess)
+
+    mismatch = max(0.0, jitter.mismatch**2 - CHANCE_MISMATCH / jitter.trips) * 2 * both
+    return curve._replace(variance=curve.variance + MISMATCH_BIAS**2 * mismatch)
+
+
+def _fit(weights: list[float], means: list[tuple[int, float, float]], guess: Curve) -> Curve:
     regression = Regression()
-    centre = regression.add_group([(n / noise, x, x * x / 2, y) for n, x, y in means])
-    curve = regression.solve(Curve(guess.at), centre)
-
-    _, offset, drift, bend, variance = curve
-    misses = sum([n * (y - offset - x * (drift + x * bend / 2)) ** 2 for n, x, y in means])
-    misfit = max(1.0, misses / noise / (len(means) - 2) / CHANCE_MISFIT)
-    mismatch = max(0.0, (up_spread - down_spread) ** 2 - CHANCE_MISMATCH * both / trips / 2)
-    return curve._replace(variance=variance * misfit**2 + MISMATCH_BIAS**2 * mismatch)
-
-
-def symmetry(history: History, guess: Curve) -> float:
-    """The delays' reach below their median over that above: 1 for a bell, 0.4 for a queue."""
-    below = above = RESOLUTION_MS
-    for delays in history.recent_delays(guess):
-        delays.sort()
-        middle, eighth = len(delays) // 2, len(delays) // 8
-        median = (delays[middle] + delays[-1 - middle]) / 2
-        below += median - delays[eighth]
-        above += delays[-1 - eighth] - median
-    return min(1.0, below / above)
-
-
-def _spread(values: tuple[float, ...]) -> float:
-    mean = sum(values) / len(values)
-    return math.dist(values, [mean] * len(values)) / math.sqrt(len(values))
+    rows = [(weight, x, x * x / 2, y) for weight, (_, x, y) in zip(weights, means, strict=True)]
+    return regression.solve(Curve(guess.at), regression.add_group(rows))

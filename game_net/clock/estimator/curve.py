@@ -18,9 +18,8 @@ class ClockPair(NamedTuple):
 
 CLOCK_PAIRS = (
     ClockPair(0.20, 0.5 * PPM, 0.0003 * PPM_PER_S),  # one machine, or two that NTP steers
-    ClockPair(0.72, 40 * PPM, 0.003 * PPM_PER_S),  # crystals in a room: 1 ppm in five minutes
-    ClockPair(0.04, 40 * PPM, 0.02 * PPM_PER_S),  # a machine that is warming up
-    ClockPair(0.04, 300 * PPM, 0.02 * PPM_PER_S),  # a bad crystal, or a virtual machine
+    ClockPair(0.78, 40 * PPM, 0.003 * PPM_PER_S),  # crystals in a room: 1 ppm in five minutes
+    ClockPair(0.02, 300 * PPM, 0.02 * PPM_PER_S),  # a bad crystal, or a virtual machine
 )
 
 

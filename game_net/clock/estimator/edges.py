@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from game_net.clock.estimator.bounds import limit_drift
 from game_net.clock.estimator.curve import Curve, Regression, Row
-from game_net.clock.estimator.history import RESOLUTION_MS, Cell
+from game_net.clock.estimator.history import DISSENT, Cell
 
 USUAL_SOFTNESS = 1.4  # between one queue and two
 USUAL_SOFTNESS_CELLS = 64  # quartiles are noisy: it takes about this many cells to know better
@@ -24,13 +24,12 @@ MOST_SOFTNESS = 3.0  # beyond this there is no edge to speak of, and averages ta
 FLOOR_DEPTH = 0.8  # below the fastest packet, in clearances: its median is 0.7 to 0.9
 CUSHION = 0.5  # the floor's place is uncertain, so it repels packets from about a clearance away
 LEAST_CLEARANCE_MS = 5e-5  # above zero on a link with no jitter, yet below any real link's
-SCALE_QUANTILE = 2 / 3  # high for steadiness, yet low enough to ignore a third of the cells
 CONGESTED = 5.0  # a cell this surprising (one in e⁵) met a standing queue, and says nothing
-LONE_GAP = 2.5  # times the spread of the next eight: more than chance puts below the second fastest
-ENOUGH_CELLS = 8  # to take quartiles, or to call one of them an outlier
+ENOUGH_CELLS = 8  # to take quartiles
 ALIKE_TRIPS = 100  # until a path has about this many, its two directions are presumed alike
-STALENESS = 3e-6  # 0.1 ms in 30 s, so that of two paths as fast as each other the newer is trusted
-DISSENT = 10.0  # as in Student's t: a path loses its say from about 3 deviations out
+# 0.1 ms in 30 s. A step too small to prove looks like a new path just as fast as the old one, and
+# this is what makes the newer of the two trusted.
+STALENESS = 3e-6
 
 Point = tuple[float, int, float, float]
 """A cell's fastest delay less the curve's shape, the cell's count, and x and q as in `Row`."""
@@ -48,7 +47,7 @@ class Edge:
     """One direction of one path, measured against a guess at the curve."""
 
     def __init__(self, points: list[Point], trips: int, rtt: float, softness: float) -> None:
-        self.points = points = _without_lone_outlier(sorted(points))
+        self.points = points = sorted(points)
         self.softness = softness
         self.fastest = points[0][0]
         self.trips = trips
@@ -57,7 +56,7 @@ class Edge:
             points
         )
 
-        rank = int(len(points) * SCALE_QUANTILE)
+        rank = len(points) * 2 // 3  # high for steadiness, yet it ignores a third of the cells
         rise = points[rank][0] - self.fastest
         self.clearance = doubt + rise / max((rank + 1) ** (1 / softness) - 1, 1.0)
         """How far above the floor the fastest of all the trips typically is."""
@@ -83,7 +82,16 @@ class Edge:
         return math.log(self._heights[high] / self._heights[low], expected) / self.softness
 
     def rows(self) -> list[Row]:
-        """Each cell's log-likelihood as a parabola: its curvature, and where it wants the floor."""
+        """Each cell's log-likelihood as a parabola: its curvature, and where it wants the floor.
+
+        With softness k, a cell whose fastest is z above the floor has the log-likelihood
+
+            (k - 1) log z  -  surprise  -  cushion / 2z²,    where surprise = count z^k / scale.
+
+        The first two terms are Weibull's, and the last keeps the floor from touching a packet.
+        Its first derivative in z is -pull / z and its second -stiffness / z², so Newton's step
+        would raise the floor by z pull / stiffness.
+        """
         k, floor = self.softness, self.floor
         scale, cushion = self.trips * self.clearance**k, CUSHION * self.clearance**2
         rows = []
@@ -167,15 +175,6 @@ def _softness(edges: list[Edge]) -> float:
             cells += len(edge.points)
             hardness += len(edge.points) * edge.hardness()
     return max(1.0, min(cells / hardness, MOST_SOFTNESS))
-
-
-def _without_lone_outlier(points: list[Point]) -> list[Point]:
-    """Drop a fastest point that is far ahead of all others: a glitch, or a new path's first."""
-    if len(points) < ENOUGH_CELLS:
-        return points
-    fastest, second, *_, last = (point[0] for point in points[: ENOUGH_CELLS + 2])
-    lone = second - fastest > LONE_GAP * (last - second) + RESOLUTION_MS
-    return points[1:] if lone else points
 
 
 def _exponential_quantile(rank: int, total: int) -> float:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from game_net.clock.estimator.curve import Curve
+from game_net.clock.estimator.jitter import RESOLUTION_MS, Jitter
 
-RESOLUTION_MS = 1e-3  # a float holds Unix time to 0.0002 ms, so smaller differences are noise
 RECENT_TRIPS = 96  # enough to show the shape of the jitter, few enough to sort often
 MOST_CELLS = 48  # a fit's cost grows with this, and its accuracy hardly does any more
 FEW_CELLS = 6  # a path needs about this many to show how ragged its edges are
-MOST_PATHS = 8  # at a few cells each, as many as there is room for
+DISSENT = 10.0  # as in Student's t: a path or a cell loses its say from about 3 deviations out
 FALSE_CHANGE_CHANCE = 1e-7  # tiny, as it is tried often and real delays come in runs
 
 
@@ -25,7 +25,7 @@ class Trip(NamedTuple):
 
 @dataclass(slots=True)
 class Cell:
-    """Consecutive trips, reduced to the fastest each way and to sums over the unhindered ones."""
+    """Consecutive trips, reduced to the fastest each way and to sums for their means."""
 
     count: int
     rtt: float
@@ -33,9 +33,8 @@ class Cell:
     up: float
     down_at: float
     down: float
-    summed: int = 0
-    sum_at: float = 0.0
-    sum_offset: float = 0.0
+    sum_at: float
+    sum_offset: float
 
     def absorb(self, other: "Cell", curve: Curve) -> None:
         drift = curve.drift + curve.bend * (self.up_at - curve.at)
@@ -45,7 +44,6 @@ class Cell:
             self.down_at, self.down = other.down_at, other.down
         self.count += other.count
         self.rtt = min(self.rtt, other.rtt)
-        self.summed += other.summed
         self.sum_at += other.sum_at
         self.sum_offset += other.sum_offset
 
@@ -56,12 +54,14 @@ class History:
 
     paths: list[list[Cell]] = field(default_factory=lambda: [[]])
     recent: deque[Trip] = field(default_factory=lambda: deque(maxlen=RECENT_TRIPS))
-    hindered_rtt: float = math.inf
-    """A trip that is slower than this met a spike, and is left out of averages."""
+    jitter: Jitter = field(default_factory=Jitter)
+    unreviewed: int = 0
+    """Trips since the last review."""
     _cell_size: float = 1.0
 
     def add(self, trip: Trip, curve: Curve) -> None:
         self.recent.append(trip)
+        self.unreviewed += 1
         self._file(trip, curve)
 
     def review(self, curve: Curve, window_ms: float) -> None:
@@ -72,29 +72,30 @@ class History:
         oldest = curve.at - window_ms
         kept = [[c for c in path if max(c.up_at, c.down_at) > oldest] for path in self.paths]
         self.paths = [path for path in kept[:-1] if path] + [kept[-1] or self.paths[-1][-1:]]
-        if len(self.paths) > MOST_PATHS:
+        if len(self.paths) > MOST_CELLS / FEW_CELLS:  # no more have room for a few cells each
             self.paths.remove(max(self.paths[:-1], key=lowest_rtt))
         self._thin(curve)
-
-        rtts = sorted([up + down for _, up, down in self.recent])
-        if len(rtts) > FEW_CELLS:
-            # For bell-shaped jitter this is 2.6 deviations up, which keeps 99.5% of the trips.
-            median, fast = rtts[len(rtts) // 2], rtts[len(rtts) // 10]
-            self.hindered_rtt = median + 2 * (median - fast) + RESOLUTION_MS
+        self._measure_jitter(curve)
 
     def recent_delays(self, curve: Curve) -> tuple[list[float], list[float]]:
-        """The latest delays up and down, with the drift taken out."""
+        """The latest delays up and down, as they would be at the curve's time."""
         drift = curve.drift
         return (
-            [up - drift * at for at, up, _ in self.recent],
-            [down + drift * at for at, _, down in self.recent],
+            [up - drift * (at - curve.at) for at, up, _ in self.recent],
+            [down + drift * (at - curve.at) for at, _, down in self.recent],
         )
+
+    def _measure_jitter(self, curve: Curve) -> None:
+        if self.unreviewed:
+            self.jitter.measure(*self.recent_delays(curve), curve.at, self.unreviewed)
+        self.unreviewed = 0
 
     def _file(self, trip: Trip, curve: Curve) -> None:
         at, up, down = trip
-        cell = Cell(1, up + down, at, up, at, down)
-        if cell.rtt <= self.hindered_rtt:
-            cell.summed, cell.sum_at, cell.sum_offset = 1, at, (up - down) / 2
+        offset = (up - down) / 2
+        if len(self.recent) - self.unreviewed > FEW_CELLS:
+            offset = self.jitter.usual_offset(up, down, at, curve.drift)
+        cell = Cell(1, up + down, at, up, at, down, at, offset)
         path = self.paths[-1]
         if len(path) > FEW_CELLS and path[-1].count + 1 <= self._cell_size:
             path[-1].absorb(cell, curve)
@@ -107,7 +108,7 @@ class History:
         start = self.recent[0].at
         self.paths[-1] = [c for c in self.paths[-1] if max(c.up_at, c.down_at) < start]
         self.paths.append([])
-        self.hindered_rtt = math.inf
+        self._measure_jitter(curve)
         for trip in self.recent:
             self._file(trip, curve)
 

@@ -2,23 +2,24 @@
 
 import math
 
-from game_net.clock.estimator.averages import fit_averages, symmetry
+from game_net.clock.estimator.averages import fit_averages
 from game_net.clock.estimator.bounds import Bounds, limit_drift
-from game_net.clock.estimator.curve import PPM_PER_S, Curve
+from game_net.clock.estimator.curve import CLOCK_PAIRS, Curve
 from game_net.clock.estimator.edges import USUAL_SOFTNESS, EdgeFit, fit_edges
-from game_net.clock.estimator.history import RESOLUTION_MS, History, Trip, lowest_rtt
+from game_net.clock.estimator.history import History, Trip, lowest_rtt
+from game_net.clock.estimator.jitter import RESOLUTION_MS
 from game_net.clock.sample import ClockSample
 
 FIT_EVERY = 16  # samples; those far from an edge change little, and a fit is dear
 CLOSE_DEVIATIONS = 4.0  # a trip further than this above an edge hardly pulls on it
 FIT_EVERY_MS = 20_000.0  # when pings are rare, each matters and time is no object
 
-USUAL_BEND = 0.004 * PPM_PER_S  # a room's temperature moves the drift by 1 ppm in four minutes
-BEND_LASTS_MS = 250_000.0  # and is doing something else four minutes later
+BEND_LASTS_MS = 250_000.0  # a room's temperature is doing something else four minutes later
 LONGEST_WINDOW_MS = 1_200_000.0  # by then any bend is long out of date
 
-BELL_ODDS = 10.0  # on a bell, the edges' true variance is about this many times what they claim
-SYMMETRY_POWER = 6  # so that the odds are about even for four queues in a row, and 1:5 for two
+# The edges claim too small a variance where there is no edge. These put the odds at about even for
+# three queues in a row, and well in favour of the averages for a bell.
+BELL_ODDS, SYMMETRY_POWER = 40.0, 8
 
 
 class Tracker:
@@ -31,7 +32,7 @@ class Tracker:
         self._curve = Curve(0.0)
         self._edges = EdgeFit(self._curve, USUAL_SOFTNESS, math.inf, math.inf)
         self._now = 0.0
-        self._count = self._unfitted = 0
+        self._count = 0
         self.bounds = Bounds.of(first)
         self.rtt_ms = math.inf
         self.add(first)
@@ -47,7 +48,6 @@ class Tracker:
         self._history.add(trip, self._edges.curve)
         self._now = max(self._now, trip.at)
         self._count += 1
-        self._unfitted += 1
         if self._fit_is_due(trip):
             self._fit()
 
@@ -65,10 +65,10 @@ class Tracker:
         since = trip.at - curve.at
         # A trip close to an edge moves it. Just after a fit only a record counts, to cap the cost.
         close = CLOSE_DEVIATIONS * math.sqrt(curve.variance) - RESOLUTION_MS
-        if self._unfitted < FIT_EVERY / 4:
+        if self._history.unreviewed < FIT_EVERY / 4:
             close = -RESOLUTION_MS
         return (
-            self._unfitted >= min(FIT_EVERY, self._count / FIT_EVERY)
+            self._history.unreviewed >= min(FIT_EVERY, self._count / FIT_EVERY)
             or since > FIT_EVERY_MS
             or trip.up - curve.drift * since < fastest_up + close
             or trip.down + curve.drift * since < fastest_down + close
@@ -79,7 +79,6 @@ class Tracker:
         history.review(guess, _window_ms(guess))
         self._edges = fit_edges(history.paths, guess, self._edges.softness)
         self._curve = self._blend(self._edges.curve)
-        self._unfitted = 0
         self.rtt_ms = lowest_rtt(history.paths[-1])
 
     def _blend(self, edges: Curve) -> Curve:
@@ -87,9 +86,12 @@ class Tracker:
         averages = fit_averages(self._history, self._curve.moved_to(edges.at))
         if averages is None:
             return edges
-        odds = BELL_ODDS * symmetry(self._history, edges) ** SYMMETRY_POWER
+        jitter = self._history.jitter
+        doubt = BELL_ODDS * jitter.symmetry**SYMMETRY_POWER * edges.variance
+        # But an edge is no vaguer than about twice the width of its cloud.
+        doubt = min(doubt, 4 * jitter.up.width * jitter.down.width)
         # Squared, because the two rest on the same samples: the worse adds little to the better.
-        odds = (odds * edges.variance / averages.variance) ** 2
+        odds = (doubt / averages.variance) ** 2
         share = odds / (1 + odds)
         return edges._replace(
             offset=edges.offset + share * (averages.offset - edges.offset),
@@ -99,7 +101,7 @@ class Tracker:
 
 def _window_ms(curve: Curve) -> float:
     """The span over which a changing bend would put a parabola out by half of what noise does."""
-    bend_per_ms = max(USUAL_BEND, abs(curve.bend)) / BEND_LASTS_MS
+    bend_per_ms = max(CLOCK_PAIRS[1].bend, abs(curve.bend)) / BEND_LASTS_MS
     # The best parabola misses the end of `bend_per_ms * t³ / 6` by `bend_per_ms * span³ / 120`.
     miss = math.sqrt(curve.variance) / 2
     return min(math.cbrt(120 * miss / bend_per_ms), LONGEST_WINDOW_MS)
