@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from game_net.clock.sample import ClockSample
     from game_net.clock.steady import SteadyClock
     from game_net.clock.sync import ClockSync
+    from game_net.clock.timeline import Timeline
     from game_net.errors import NotSyncedError, OutboxFullError, Refused, SessionError
     from game_net.game.game import Around, Axis, Delta, Game, Scene
     from game_net.game.rollback import RollbackGame
@@ -46,7 +47,8 @@ __all__ = [
     "GameEvent", "Interpolator", "Joined", "Left", "Limits", "LocalClock", "Message",
     "NotSyncedError", "OutboxFullError", "Pinger", "Private", "Reconciler", "Refused",
     "RollbackGame", "RoomInfo", "RoomList", "Scene", "Server", "Session", "SessionError",
-    "SessionLost", "Site", "SteadyClock", "Synced", "list_rooms", "new_room_code", "once",
+    "SessionLost", "Site", "SteadyClock", "Synced", "Timeline", "list_rooms",
+    "new_room_code", "once",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:  # a type checker must still catch misspelt names
@@ -61,6 +63,8 @@ if not TYPE_CHECKING:  # a type checker must still catch misspelt names
                 import game_net.clock.sync as home
             case "LocalClock":
                 import game_net.clock.local as home
+            case "Timeline":
+                import game_net.clock.timeline as home
             case "Pinger":
                 import game_net.clock.pinger as home
             case "SteadyClock":

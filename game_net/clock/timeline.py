@@ -11,15 +11,18 @@ ALWAYS_JUMP_MS = 1000.0  # absorbing more would leave the time wrong for seconds
 
 
 class Timeline:
-    """Follows a `ClockSync` by running slightly fast or slow. It jumps only in `jump()`."""
+    """The server's time, smoothly: it follows a `ClockSync` by running slightly fast or slow.
+
+    Once the sync has a sample, it jumps only in `jump()`. Call that once a frame.
+    """
 
     def __init__(self, sync: ClockSync) -> None:
         self._sync = sync
-        self._steps = sync.steps
-        self._local_ms = sync.local_now()
-        self._offset_ms = sync.server_time(self._local_ms) - self._local_ms
+        self._start()
 
     def now(self) -> float:
+        if not self._samples_at_start:
+            self._start()
         local = self._sync.local_now()
         elapsed = local - self._local_ms
         if elapsed > 0:
@@ -38,6 +41,15 @@ class Timeline:
         self._offset_ms += jump
         self._steps = steps
         return jump
+
+    def _start(self) -> None:
+        sync = self._sync
+        self._samples_at_start, self._steps, self._local_ms = (
+            sync.count,
+            sync.steps,
+            sync.local_now(),
+        )
+        self._offset_ms = sync.server_time(self._local_ms) - self._local_ms
 
     def _gap(self) -> float:
         return self._sync.server_time(self._local_ms) - self._local_ms - self._offset_ms

@@ -1,5 +1,5 @@
 // The herd game on Colyseus.
-// `serve WILD [quantised]` speaks as servers.py does, and `load PORT CLIENTS` plays.
+// `serve WILD` speaks as servers.py does, and `load PORT CLIENTS` plays.
 import { createInterface } from "node:readline";
 import { Room, Server } from "@colyseus/core";
 import { schema, t } from "@colyseus/schema";
@@ -10,8 +10,7 @@ const HZ = 30, SPEED = 200;
 const [mode, first, second] = process.argv.slice(2);
 const heading = (n) => [Math.cos(n + 0.5), Math.sin(n + 0.5)];
 
-const place = () => (second === "quantised" ? t.quantized({ min: 0, max: 2000, bits: 16 }) : t.float32());
-const fields = { id: t.uint16(), x: place(), y: place(), angle: t.float32() };
+const fields = { id: t.uint16(), x: t.float32(), y: t.float32(), angle: t.float32() };
 const Beast = schema({ ...fields, hp: t.uint8(), score: t.uint16() }, "Beast");
 const State = schema({ beasts: t.map(Beast) }, "State");
 

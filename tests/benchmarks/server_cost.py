@@ -95,7 +95,7 @@ def measure(kind, clients=16, wild=16, rooms=1, meanwhile=None):
         return asyncio.run(run(server, int(server.stdout.readline())))
 
 
-def measure_colyseus(wild, *options, clients=16):
+def measure_colyseus(wild, clients):
     script = shutil.copy(Path(__file__).with_name("colyseus.mjs"), RIVALS / "colyseus")
     with contextlib.ExitStack() as stack:
 
@@ -105,7 +105,7 @@ def measure_colyseus(wild, *options, clients=16):
             stack.callback(process.kill)
             return process, process.stdout.readline().strip()
 
-        server, port = node("serve", str(wild), *options)
+        server, port = node("serve", str(wild))
         node("load", port, str(clients))
         time.sleep(4 * WARM_UP_S)  # its JIT compiler needs longer
         before = ask(server)
@@ -124,19 +124,18 @@ def install_rivals():
     sys.path.append(str(RIVALS / "python"))
 
 
-def beside_rivals(entities, rounds):
-    wild = entities - 16
+def beside_rivals(entities, rooms, rounds):
+    wild, clients = entities - 16, 16 * rooms
     servers = {
-        "game_net": lambda: measure("game_net", wild=wild),
-        "PodSixNet 0.11.0": lambda: measure("podsixnet", wild=wild),
-        "websockets + msgspec broadcast": lambda: measure("floor", wild=wild),
-        "Colyseus 0.18, float32": lambda: measure_colyseus(wild),
-        "Colyseus 0.18, 16-bit positions": lambda: measure_colyseus(wild, "quantised"),
+        "game_net": lambda: measure("game_net", clients, wild, rooms),
+        "PodSixNet 0.11.0": lambda: measure("podsixnet", clients, wild),
+        "websockets + msgspec broadcast": lambda: measure("floor", clients, wild),
+        "Colyseus 0.18, float32": lambda: measure_colyseus(wild, clients=clients),
     }
     runs = [{name: run() for name, run in servers.items()} for _ in range(rounds)]
     rows = ((n, *(statistics.median(run[n][i] for run in runs) for i in (0, 1))) for n in servers)
     heads = ["Server", "µs per client per update", "kB/s"]
-    table(f"16 clients, {entities} entities, 30 Hz", heads, rows)
+    table(f"{clients} clients in rooms of 16, {entities} entities in each, 30 Hz", heads, rows)
 
 
 def growth():
@@ -155,13 +154,14 @@ def demo_capacity():
         return players, f"{found.load:.0%}", found.lateness_ms
 
     heads = ["Players", "Of one core", "p99 tick lateness, ms"]
-    table("The demo, in rooms of 8", heads, map(row, (40, 80, 120, 160, 200)))
+    table("The demo, in rooms of 8", heads, map(row, (80, 160, 200, 240)))
 
 
 def main():
     install_rivals()
-    beside_rivals(32, rounds=3)
-    beside_rivals(320, rounds=1)
+    beside_rivals(32, rooms=8, rounds=3)
+    beside_rivals(32, rooms=1, rounds=1)
+    beside_rivals(320, rooms=8, rounds=1)
     growth()
     demo_capacity()
 

@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from game_net import Timeline
 from game_net.clock.sample import ClockSample
 from game_net.clock.sync import ClockSync
 
@@ -183,3 +185,15 @@ def test_the_bound_widens_while_no_samples_come(rig):
     before = rig.sync.error_bound_ms
     rig.now += 60_000
     assert rig.sync.error_bound_ms == pytest.approx(before + 60)
+
+
+def test_a_timeline_that_is_made_before_any_sample_starts_at_the_first_and_then_never_jumps():
+    local = SimpleNamespace(ms=0.0)
+    sync = ClockSync(lambda: local.ms)
+    timeline, local.ms = Timeline(sync), 40.0
+    sync.add_sample(ClockSample(0, 5020, 5020, 40))
+    assert timeline.now() == 5040
+    sync.add_sample(ClockSample(40, 5047, 5047, 44))
+    local.ms = 50.0
+    assert sync.server_time(50) > 5052
+    assert timeline.now() == pytest.approx(5050, abs=0.1)

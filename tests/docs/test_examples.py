@@ -24,7 +24,7 @@ def code_blocks(page):
 @pytest.fixture
 def cursors(tmp_path):
     program = tmp_path / "cursors.py"
-    program.write_text(code_blocks("README.md")[0])
+    program.write_text(code_blocks("README.md")[1])
     return program
 
 
@@ -66,6 +66,11 @@ def test_the_readme_program_is_short_and_shows_each_player_the_others_cursor(win
     for player in (window(cursors), window(cursors)):
         [dot] = until(lambda: blobs(player.frame(), "gold"))  # noqa: B023
         assert dot.center == (200, 150)
+
+
+def test_the_readmes_clock_and_reconciler_do_what_it_says():
+    code, output, _ = run_python("-c", code_blocks("README.md")[0])
+    assert (code, output.splitlines()[-1]) == (0, "[54, 0]")
 
 
 def test_the_tutorial_starts_from_a_game_that_runs(window):
@@ -226,7 +231,8 @@ def test_the_snippets_in_the_manual_run(page):
 
 
 @pytest.mark.parametrize(
-    "page, printed", [("turns", "Play(card=9) you do not have that card\n"), ("lobbies", "")]
+    "page, printed",
+    [("games", ""), ("turns", "Play(card=9) you do not have that card\n"), ("lobbies", "")],
 )
-def test_the_code_of_a_page_on_rooms_runs(page, printed):
+def test_the_code_of_a_how_to_runs(page, printed):
     assert run_python("-c", "".join(code_blocks(f"docs/{page}.md"))) == (0, printed, "")
