@@ -77,3 +77,10 @@ def test_probe_through_lag_prints_one_object_named_as_clocksync_is():
 def test_a_failure_is_one_line_and_a_non_zero_exit(arguments, cause):
     code, output, errors = run(*(argument.format(port=free_port()) for argument in arguments))
     assert (code, output, errors.count("\n"), cause in errors) == (1, "", 1, True)
+
+
+def test_serve_does_not_run_a_script_whose_loop_has_no_guard(tmp_path):
+    (script := tmp_path / "eager.py").write_text("print('ran')\nwith Session('x'): pass")
+    code, output, errors = run("serve", f"{script}:Game")
+    assert (code, output) == (1, "")
+    assert "__main__" in errors

@@ -32,7 +32,7 @@ from game_net.client.stepless_replica import SteplessReplica
 from game_net.clock.steady import Clock
 from game_net.clock.sync import ClockSync
 from game_net.clock.timers import Timer, Timers
-from game_net.errors import NotSyncedError, ProtocolError
+from game_net.errors import NotSyncedError, ProtocolError, SessionError
 from game_net.game.game import BaseGame, PlayerInput, PlayerState, Scene
 from game_net.game.rollback import RollbackGame
 from game_net.game.rules import Rules, rules_of
@@ -250,7 +250,11 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
         if self._rules is None:
             raise TypeError("command() needs the rules: make the session with game=YourGame")
         message = self._rules.pack_command(command)
-        self._driver.alone(self._connection.post, message, len(message.fields) // 8, self._welcome)
+        try:
+            lists = len(message.fields) // 8  # that it may hold
+            self._driver.alone(self._connection.post, message, lists, self._welcome)
+        except SessionError:  # it may have ended a moment ago, which no game could have checked
+            self._events.append(CommandRefused(command, self.problem or ""))
 
     def play(self, input: PlayerInput | None = None) -> Scene[PlayerState]:
         """Call once a frame, after `update()`, with this frame's input. Returns what to draw."""

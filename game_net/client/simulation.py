@@ -7,10 +7,9 @@ from game_net.client.replay_effects import ReplayEffects
 from game_net.game.game import initialise
 from game_net.game.rollback import RollbackGame, Silence, blank_rollback_game, run_tick
 from game_net.game.rules import Rules
-from game_net.replication.moves import MoveLog
+from game_net.replication.moves import MoveLog, inputs_at
 from game_net.replication.views import View, notes_in, state_scanner
 from game_net.smoothing.effects import running_steps
-from game_net.state.copying import copy_state
 from game_net.state.paths import link_aliases
 from game_net.state.pictures.columns import Column
 from game_net.state.pictures.comparing import show_the_same
@@ -55,8 +54,7 @@ class Simulation:
         with running_steps(self._effects.is_new):
             for at in range(self.tick + 1, tick + 1):
                 self.tick = self._effects.tick = at
-                inputs = {p: rules.input_from(copy_state(moves[p].at(at))) for p in game.players}
-                run_tick(game, at, inputs)
+                run_tick(game, at, inputs_at(at, game.players, moves.__getitem__, rules))
         self._save()
 
     def go_back_to(self, tick: int) -> None:

@@ -4,7 +4,7 @@ import ipaddress
 import re
 from urllib.parse import quote, unquote, urlsplit
 
-from game_net.protocol.codes import tidy_code
+from game_net.protocol.codes import is_code, tidy_code
 
 DEFAULT_PORT = 8765
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
@@ -20,6 +20,12 @@ def normalise_url(typed: str) -> str:
     if not has_scheme:
         scheme, rest = "ws", text
     site, slash, path = rest.partition("/")
+    if is_code(text) and text[4:5] in "- ":
+        raise ValueError(f"{text} is a room's code: put its server first, as in host:8765/{text}")
+    if (
+        scheme.lower().startswith("http") and not path and query.startswith("room=")
+    ):  # a page's link
+        slash, (path, _, query) = "/", query.removeprefix("room=").partition("&")
     site = ":".join(part.strip() for part in site.split(":"))
     try:
         if scheme.strip().lower() not in _SCHEMES:

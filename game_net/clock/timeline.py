@@ -20,6 +20,15 @@ class Timeline:
         self._sync = sync
         self._start()
 
+    def _start(self) -> None:
+        sync = self._sync
+        self._samples_at_start, self._steps, self._local_ms = (
+            sync.count,
+            sync.steps,
+            sync.local_now(),
+        )
+        self._offset_ms = sync.server_time(self._local_ms) - self._local_ms
+
     def now(self) -> float:
         if not self._samples_at_start:
             self._start()
@@ -41,15 +50,6 @@ class Timeline:
         self._offset_ms += jump
         self._steps = steps
         return jump
-
-    def _start(self) -> None:
-        sync = self._sync
-        self._samples_at_start, self._steps, self._local_ms = (
-            sync.count,
-            sync.steps,
-            sync.local_now(),
-        )
-        self._offset_ms = sync.server_time(self._local_ms) - self._local_ms
 
     def _gap(self) -> float:
         return self._sync.server_time(self._local_ms) - self._local_ms - self._offset_ms

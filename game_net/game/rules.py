@@ -17,7 +17,7 @@ from game_net.protocol.limits import COMMAND_BYTES, INPUT_BYTES_PER_S, INPUTS_BY
 from game_net.protocol.messages import Command, Refusal
 from game_net.smoothing.effects import Step
 from game_net.state.encoding import Codec
-from game_net.state.privacy import Censor, private_fields, secrets_in
+from game_net.state.privacy import Censor, private_fields, secrets_of
 from game_net.state.shapes import SHAPES, Kind, hints_of
 
 
@@ -36,8 +36,8 @@ class Rules:
         classes = _with_annotated([*game.states, *(game.ahead if issubclass(game, Game) else ())])
         sent_by_players = _with_annotated([game.Input, *game.commands])
         check_secrets(game, [*classes, *sent_by_players])
-        self.secrets = secrets_in(classes)
-        self.codec = Codec(classes, Censor(self.secrets))
+        self.has_secrets = any([secrets_of(cls) for cls in classes])  # noqa: C419 (each is checked)
+        self.codec = Codec(classes, Censor() if self.has_secrets else None)
         self.fingerprint = fingerprint_of(game, [*classes, *sent_by_players])
 
         self._commands = {cls.__name__: Schema(cls) for cls in game.commands}
@@ -80,6 +80,8 @@ class Rules:
         return self._input.decode(packed)
 
     def pack_command(self, command: Any) -> Command:
+        if isinstance(command, type):
+            raise TypeError(f"that is the class: make one first, as in {command.__name__}(...)")
         schema = self._commands.get(type(command).__name__)
         if schema is None or type(command) is not schema.cls:
             known = ", ".join(f"{name}(...)" for name in self._commands) or "none"

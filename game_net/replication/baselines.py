@@ -23,6 +23,11 @@ class Sent:
     def baseline_view(self) -> View:
         return self._views[self.baseline]
 
+    @property
+    def is_at_newest(self) -> bool:
+        """Otherwise the client may have a later view than the baseline, or may not."""
+        return self.baseline == max(self._views)
+
     def add(self, tick: int, view: View) -> None:
         self._views[tick], self.baseline = view, tick
 

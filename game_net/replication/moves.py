@@ -1,8 +1,12 @@
 """A player's inputs in a `RollbackGame`. Each holds until the next, so only changes are kept."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
+from typing import Any
 
+from game_net.game.rules import Rules
 from game_net.game.schema import Values
+from game_net.state.copying import copy_state
 
 
 class MoveLog:
@@ -32,6 +36,13 @@ class MoveLog:
     def forget_before(self, tick: int) -> None:
         index = max(0, bisect_right(self._ticks, tick) - 1)
         del self._ticks[:index], self._inputs[:index]
+
+
+def inputs_at(
+    tick: int, players: Iterable[int], moves_of: Callable[[int], MoveLog], rules: Rules
+) -> dict[int, Any]:
+    """New objects, since a step may change what it is given."""
+    return {player: rules.input_from(copy_state(moves_of(player).at(tick))) for player in players}
 
 
 class Buttons:

@@ -83,7 +83,7 @@ def world_rounding(rules: Rules) -> Rounding | float:
 
 
 def state_scanner(rules: Rules) -> Scanner:
-    censor = Censor(rules.secrets) if rules.secrets else None
+    censor = Censor() if rules.has_secrets else None
     return Scanner(world_rounding(rules), rules.game.blend, rules.codec.check_class, censor)
 
 
@@ -147,8 +147,14 @@ class NoteTaker:
         self._scanner = Scanner(check=rules.codec.check_class)
         self._nothing: Column | None = None  # the usual picture, while it is the latest
 
-    def picture_of(self, state: Any, spawn_lags: dict[str, int]) -> Column:
-        if (aliases := () if state is None else find_aliases(state)) or spawn_lags:
+    def picture_of(
+        self, state: Any, spawn_lags: dict[str, int], censor: Censor | None = None
+    ) -> Column:
+        if (
+            aliases := ()
+            if state is None
+            else find_aliases(state, censor.hides if censor else None)
+        ) or spawn_lags:
             self._nothing = None
             return self._scanner.scan((aliases, spawn_lags))
         self._nothing = self._nothing or self._scanner.scan(None)
@@ -160,7 +166,7 @@ class Viewer:
 
     def __init__(self, rules: Rules) -> None:
         self._selection, self._notes = Selection(), NoteTaker(rules)
-        self._censor = Censor(rules.secrets) if rules.secrets else None
+        self._censor = Censor() if rules.has_secrets else None
         blend = None if rules.has_step else rules.game.blend  # what is not predicted is blended
         self._row_of = rules.codec.row_of if rules.has_step else lambda _: None
         self._own = Scanner(Rounding.NONE, blend, rules.codec.check_class, self._censor)
@@ -175,5 +181,5 @@ class Viewer:
             )
         if self._censor:
             self._censor.admit(state, players.values())
-        own, notes = self._own.scan(state), self._notes.picture_of(state, spawn_lags)
+        own, notes = self._own.scan(state), self._notes.picture_of(state, spawn_lags, self._censor)
         return View(sighting.picture(self._selection), own, notes)

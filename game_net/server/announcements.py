@@ -22,7 +22,7 @@ class Announcements:
         self._most_bytes = min(limits.outbox_bytes, SERVER_FRAME_BYTES)
         self._allowances: dict[Member, Allowance] = {}
         self._held: list[tuple[Member, Parcel]] = []
-        self._censor = Censor(rules.secrets)
+        self._censor = Censor()
         self._owners_codec = Codec(rules.codec.classes, self._censor)
 
     def hold_event(
@@ -30,7 +30,7 @@ class Announcements:
     ) -> None:
         public = _event(self._rules.codec, data, server_ms)
         parcels = dict.fromkeys(readers, public)
-        if self._rules.secrets:
+        if self._rules.has_secrets:
             for reader in readers:
                 self._censor.admit(players.get(reader.id), players.values())
                 parcels[reader] = _event(self._owners_codec, data, server_ms)

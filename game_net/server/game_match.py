@@ -144,6 +144,7 @@ class GameMatch(Match[Game, GameSeat]):
 
     def _report_now(self) -> None:
         if not self._pace.is_stopped:
+            self._hurry_if_closing()
             self._run_or_close_room(self._send_snapshots)
             self._pictured_keys = self._last_keys()
             self._events.release()

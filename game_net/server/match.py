@@ -58,6 +58,9 @@ class Match(Generic[AnyGame, AnySeat]):
         self.game = self._blank_game(options)
         try:
             self._call(initialise, self.game)
+        except Refused as refusal:
+            self.stop()
+            raise _turned_away(refusal) from None
         except Exception:
             self._report_failure()
             self.stop()
@@ -100,7 +103,7 @@ class Match(Generic[AnyGame, AnySeat]):
         except Refused as refusal:
             self._unseat(member)
             self._admits_onlookers = False
-            raise Rejection(Ending.TURNED_AWAY, _words(refusal) or "you cannot join now") from None
+            raise _turned_away(refusal) from None
         except Exception:
             self._unseat(member)
             self._report_failure()
@@ -150,7 +153,7 @@ class Match(Generic[AnyGame, AnySeat]):
 
     def listing(self) -> bytes:
         try:
-            packed = Codec(censor=Censor(self._rules.secrets)).pack(self.game.room_listing())
+            packed = Codec(censor=Censor()).pack(self.game.room_listing())
             if len(packed) > LISTING_BYTES:
                 raise ValueError(f"room_listing() gave more than {LISTING_BYTES:,} bytes")
         except Exception:
@@ -189,7 +192,7 @@ class Match(Generic[AnyGame, AnySeat]):
         self.report_soon()
 
     def identity_of(self, player: int) -> str:
-        return self._room.members[player].visitor.identity
+        return self._seats[player].member.visitor.identity
 
     # For both kinds.
 
@@ -219,6 +222,10 @@ class Match(Generic[AnyGame, AnySeat]):
     def _report_at(self, tick: int) -> Report:
         return Report(self._changes, tick, self._pace.time_of(tick), self._turns.steady())
 
+    def _hurry_if_closing(self) -> None:
+        for seat in self._seats.values() if self._farewell else ():
+            seat.hurry()
+
     def _close_room_if_asked(self) -> None:
         """Call it after a round of snapshots, so that players see how the game ended."""
         if self._farewell:
@@ -243,6 +250,10 @@ class Match(Generic[AnyGame, AnySeat]):
         log.exception("%s failed in room %r", self._rules.game.__name__, self._room.name)
         if concerned:
             concerned.dismiss(GAME_FAILED, GAME_FAILED.reason)
+
+
+def _turned_away(refusal: Refused) -> Rejection:
+    return Rejection(Ending.TURNED_AWAY, _words(refusal) or "you cannot join now")
 
 
 def _words(reason: object) -> str:

@@ -100,10 +100,12 @@ class Member:
 
     def dismiss(self, farewell: Farewell, reason: str) -> None:
         """Take no more from them, but deliver what they are owed. Others are told `reason`."""
+        self.intake = Intake(self._turns.steady())
         if self.presence is not Presence.LEAVING:
-            self.farewell, self.intake = farewell, Intake(self._turns.steady())
+            self.farewell = farewell
             self._start_leaving(reason)
             self.flush_soon()
+        self.attend_soon()
 
     def check_in_time(self, now_ms: float) -> None:
         grace_ms = self._limits.grace_s * 1000

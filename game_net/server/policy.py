@@ -69,10 +69,10 @@ class Policy:
     def check_game(self, fingerprint: str | None) -> None:
         served = rules_of(self.game).fingerprint if self.game else "no game"
         if fingerprint is not None and fingerprint != served:
+            advice = "you need the same version as the host" if self.game else "it needs game="
             raise Rejection(
                 Ending.WRONG_VERSION,
-                f"the server runs {served}, not {printable(fingerprint, 30)}: "
-                "you need the same version as the host",
+                f"the server runs {served}, not {printable(fingerprint, 30)}: {advice}",
             )
 
 

@@ -15,14 +15,13 @@ from game_net.game.rules import Rules
 from game_net.game.schema import Values
 from game_net.protocol.messages import Inputs, Move
 from game_net.replication.input_queue import TOO_EARLY_MS
-from game_net.replication.moves import Buttons, MoveLog
+from game_net.replication.moves import Buttons, MoveLog, inputs_at
 from game_net.replication.views import NoteTaker, View, state_scanner
 from game_net.server.match import Match
 from game_net.server.member import Member
 from game_net.server.seat import Seat
 from game_net.smoothing.effects import running_steps
 from game_net.smoothing.fixed_step import tick_at
-from game_net.state.copying import copy_state
 from game_net.state.msgpack import encode
 from game_net.state.pictures.scanner import Scanner
 
@@ -136,13 +135,12 @@ class RollbackMatch(Match[RollbackGame, RollbackSeat]):
         game, rules, self._tick = self.game, self._rules, tick
         if not game.players.keys() <= self._seats.keys():
             raise TypeError("`players` is for connected players: put bots and the like in `world`")
-        inputs = {
-            p: rules.input_from(copy_state(self._seats[p].moves.at(tick))) for p in game.players
-        }
+        inputs = inputs_at(tick, game.players, lambda player: self._seats[player].moves, rules)
         with running_steps(False):
             run_tick(game, tick, inputs)
         if tick % round(rules.interval_ms / rules.step_ms) == 0:
             self._owe_everyone_a_snapshot()
+        self._hurry_if_closing()
         if owed := [s for s in self._seats.values() if s.needs_snapshot and s.can_take_snapshot]:
             self._send_snapshots(owed)
         self._close_room_if_asked()

@@ -90,7 +90,6 @@ class Room:
         self.post.forget(member)
         member.start_afresh(farewell)
         self._brief(member)
-        self._note_absence(member, is_away=True)
         if self.match:
             self.match.start_afresh(member)
 

@@ -53,6 +53,10 @@ class Seat:
     def can_take_snapshot(self) -> bool:
         return self.member.presence is Presence.CONNECTED and self._throttle.has_room()
 
+    def hurry(self) -> None:
+        """The next snapshot is the last, and cannot wait for room on the link."""
+        self._throttle = Throttle(self._interval_ms)
+
     def is_keeping_up(self, now_ms: float) -> bool:
         is_connected = self.member.presence is Presence.CONNECTED
         return is_connected and not self._throttle.is_far_behind(now_ms)
@@ -67,7 +71,7 @@ class Seat:
         self._sent = Sent()
 
     def has_been_sent(self, view: View, changes: ViewChanges) -> bool:
-        return changes.are_none(self._sent.baseline_view, view)
+        return self._sent.is_at_newest and changes.are_none(self._sent.baseline_view, view)
 
     def saw_snapshot(self, usable: int, stranded: int, now_ms: float) -> None:
         if (usable, stranded) == self._last_word:  # each input repeats it

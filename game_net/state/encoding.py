@@ -72,7 +72,8 @@ class Codec:
     def __init__(self, classes: Iterable[type] | None = None, censor: Censor | None = None) -> None:
         self.collections = 0
         """How many lists, dicts and the like it has packed and unpacked."""
-        self._strict, self._censor = classes is not None, censor or Censor({})
+        self._strict = classes is not None
+        self._shown = censor.fields if censor else lambda _, fields: fields
         self._classes = {cls.__name__: cls for cls in classes or ()}
         self._fields = {cls: tuple(declared_fields(cls)) for cls in self._classes.values()}
         self._plain_labels = {
@@ -190,19 +191,19 @@ class Codec:
             head, items = [_label("tuple" if is_tuple else cls.__name__)], split(value)
         elif self._strict and cls is not deque and (portable := portable_of(cls)):
             name = cls.__name__ if is_standard(cls) else self.name_of(cls)
-            fields = self._censor.fields(value, portable.split(value))
+            fields = self._shown(value, portable.split(value))
             return [_label(name, _FIELDS), self._lower(fields, depth)]
         elif kind is Kind.RECORD and self._strict:
-            name, parts = self.name_of(cls), self._censor.fields(value, split(value))
+            name, parts = self.name_of(cls), self._shown(value, split(value))
             if tuple(parts) != self._fields[cls]:
                 return [_label(name, _FIELDS), self._lower(parts, depth)]
             head, items = [_label(name)], parts.values()
         elif isinstance(value, tuple):
             is_named = kind is Kind.RECORD
-            items = self._censor.fields(value, split(value)).values() if is_named else value
+            items = self._shown(value, split(value)).values() if is_named else value
             head = [_label("tuple")]
         elif kind is Kind.MAPPING or (kind is Kind.RECORD and declared_fields(cls)):
-            return self._lower_fields(self._censor.fields(value, split(value)), depth)
+            return self._lower_fields(self._shown(value, split(value)), depth)
         elif cls is set or cls is frozenset:
             head = [_label(cls.__name__)]
             items = [_hashable_on_arrival(item, self._strict) for item in value]

@@ -73,13 +73,15 @@ def has_loop(values: list[Any]) -> bool:
     return visit(values, frozenset())
 
 
-def find_aliases(state: Any) -> Aliases:
+def find_aliases(state: Any, is_hidden: Callable[[Any, Any], bool] | None = None) -> Aliases:
     """For each object that is held more than once: where it is first, and where it is again."""
     first_paths: dict[int, tuple[Path, Any]] = {}
     aliases: list[tuple[Path, Path]] = []
 
     def visit(value: Any, path: Path) -> None:
         for step, part in _inner_objects(value):
+            if is_hidden and is_hidden(value, step):
+                continue
             if id(part) in first_paths and not isinstance(part, tuple):
                 aliases.append((first_paths[id(part)][0], (*path, step)))
             else:

@@ -6,6 +6,7 @@ import inspect
 import re
 import typing
 from collections.abc import Iterable
+from functools import cache
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -17,9 +18,6 @@ _SECRET = "only for its owner"
 _Value = TypeVar("_Value")
 Private = Annotated[_Value, _SECRET]
 """A field that only the player whose state holds it is sent. Everyone else sees its default."""
-
-Secrets = dict[type, dict[str, Any]]
-"""For each class with private fields, their defaults."""
 
 
 def is_private(hint: Any) -> bool:
@@ -33,20 +31,17 @@ def private_fields(cls: type) -> list[str]:
     return [name for name, hint in hints_of(cls).items() if is_private(hint)]
 
 
-def secrets_in(classes: Iterable[type]) -> Secrets:
-    secrets: Secrets = {}
-    for cls in classes:
-        _refuse_unseen_annotations(cls)
-        if names := private_fields(cls):
-            secrets[cls] = {name: _default_of(cls, name) for name in names}
-    return secrets
+@cache
+def secrets_of(cls: Any) -> dict[str, Any]:
+    """The default of each private field."""
+    _refuse_unseen_annotations(cls)
+    return {name: _default_of(cls, name) for name in private_fields(cls)}
 
 
 class Censor:
     """Hides the private fields of every object but those that one reader owns."""
 
-    def __init__(self, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(self) -> None:
         self._owned: set[int] = set()
 
     def admit(self, own_state: Any, all_states: Iterable[Any]) -> None:
@@ -62,15 +57,17 @@ class Censor:
             if isinstance(value, dict | set | frozenset):
                 waiting += value
 
+    def hides(self, holder: Any, step: Any) -> bool:
+        return id(holder) not in self._owned and step in secrets_of(holder.__class__)
+
     def fields(self, record: Any, fields: dict[str, Any]) -> dict[str, Any]:
-        defaults = self._secrets.get(type(record))
-        if defaults is None or id(record) in self._owned:
+        if not (defaults := secrets_of(record.__class__)) or id(record) in self._owned:
             return fields
         return {name: defaults.get(name, value) for name, value in fields.items()}
 
     def hide_in_columns(self, records: list[Any], columns: dict[str, list[Any]]) -> None:
         """`records` are all of one class."""
-        for name, default in self._secrets.get(type(records[0]), {}).items():
+        for name, default in secrets_of(records[0].__class__).items():
             values = columns.get(name) or [default] * len(records)
             columns[name] = [
                 value if id(record) in self._owned else default

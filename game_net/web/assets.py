@@ -3,7 +3,7 @@
 import ast
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 MEDIA = {
@@ -14,6 +14,7 @@ DATA = {
     ".csv", ".glsl", ".ini", ".json", ".ldtk", ".map", ".tmj", ".tmx", ".toml", ".tsj", ".tsx",
     ".txt", ".xml", ".yaml", ".yml",
 }  # fmt: skip
+PATH_FUNCTIONS = {"Path", "glob", "join", "joinpath", "listdir", "scandir", "walk"}
 LONGEST_NAME, SNIFFED_BYTES = 200, 64 * 1024
 
 _SECRET_NAME = re.compile(
@@ -26,28 +27,60 @@ _FILE_NAME = re.compile(r"""["']([^"'<>\n]{1,200}\.\w{2,4})["']""")
 
 
 def texts_in(tree: ast.AST) -> Iterator[str]:
-    """Each piece of text, with `*` for what is filled in later, but none that is for a server."""
-    if isinstance(tree, ast.Call) and ast.unparse(tree.func).rpartition(".")[2] == "Server":
+    """Each text that may be a path, with `*` for what is filled in later, but none for a server.
+
+    One that is used as a folder also comes with a slash at its end.
+    """
+    if _name_called(tree) == "Server":
         return
-    if isinstance(tree, ast.JoinedStr):
-        yield "".join(str(it.value) if isinstance(it, ast.Constant) else "*" for it in tree.values)
-    elif isinstance(tree, ast.Constant) and isinstance(tree.value, str):
-        yield "*" + tree.value if tree.value in MEDIA else _BLANK.sub("*", tree.value)
+    if (text := _text_of(tree)) != "*":
+        yield text
+    is_division = isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Div)
     for child in ast.iter_child_nodes(tree):
+        if is_division or _name_called(tree) in PATH_FUNCTIONS:
+            yield f"{_text_of(child)}/"
         if not (isinstance(tree, ast.JoinedStr) and isinstance(child, ast.Constant)):
             yield from texts_in(child)
 
 
-def files_named(texts: Iterable[str], folder: Path, root: Path) -> set[Path]:
+def _name_called(node: ast.AST) -> str | None:
+    function = node.func if isinstance(node, ast.Call) else None
+    return getattr(function, "attr", None) or getattr(function, "id", None)
+
+
+def _text_of(node: ast.AST) -> str:
+    match node:
+        case ast.Constant(str(text)):
+            return _BLANK.sub("*", text)
+        case ast.JoinedStr(parts):
+            return "".join(map(_text_of, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return _text_of(left) + _text_of(right)
+        case ast.BinOp(left, ast.Div(), right):
+            return f"{_text_of(left)}/{_text_of(right)}"
+        case ast.Call(args=parts) if _name_called(node) in ("join", "Path") and len(parts) > 1:
+            return "/".join(map(_text_of, parts))
+    return "*"
+
+
+def files_named(texts: set[str], folder: Path, root: Path) -> set[Path]:
     """Those in `root` that the texts name from this folder, and those that they name in turn."""
+    matches = {
+        (path, text.endswith("/")) for text in texts for path in _matches(text, folder, root)
+    }
+    waiting = [path for path, _ in matches if path.is_file()]
+    for named, is_surely_a_folder in matches:
+        if named.is_dir():  # a mere word, as in `mode = "server"`, publishes no data
+            waiting += _files_under(named, root, MEDIA | DATA if is_surely_a_folder else MEDIA)
+            waiting += [it for text in texts for it in _matches(text, named, root) if it.is_file()]
     found: set[Path] = set()
-    waiting = [file for text in texts for file in _matches(text, folder, root)]
     while waiting:
         if (file := waiting.pop()) not in found:
             found.add(file)
             if file.suffix.lower() in DATA:  # a map names its tiles
                 names = set(_FILE_NAME.findall(file.read_text("utf-8", "replace")))
-                waiting += [each for name in names for each in _matches(name, file.parent, root)]
+                paths = (path for name in names for path in _matches(name, file.parent, root))
+                waiting += filter(Path.is_file, paths)
     return found
 
 
@@ -62,28 +95,28 @@ def is_forbidden(file: Path, root: Path) -> bool:
 
 
 def _matches(text: str, folder: Path, root: Path) -> Iterator[Path]:
-    text = re.sub(r"\*+", "*", text.replace("\\", "/")).removeprefix("*/").lstrip("/")
-    if not (text.isprintable() and len(text) < LONGEST_NAME and re.search(r"\w", text)):
+    text = re.sub(r"\*+", "*", text.replace("\\", "/"))
+    text = re.sub(r"^(\*?/)+", "", text).rstrip("/")  # it starts from some folder of the game's
+    if not (text.isprintable() and len(text.encode()) < LONGEST_NAME and re.search(r"\w", text)):
         return
     if ":" in text or ("*" in text and not re.search(r"/|\.\w+$", text)):
         return
-    is_exact, is_any_name = "*" not in text, text.startswith("*.")
-    for match in [folder / text] if is_exact else folder.glob(text.replace("[", "[[]")):
-        if not _is_open_to_us(match := Path(os.path.normpath(match)), root):
+    for match in folder.glob(text.replace("[", "[[]")) if "*" in text else [folder / text]:
+        match = Path(os.path.normpath(match))
+        if match in (root, folder) or not os.path.exists(match) or match.suffix == ".py":  # noqa: PTH110
             continue
-        if match.is_dir() and match not in (root, folder):
-            yield from _assets_under(match, root)
-        elif match.is_file() and match.suffix != ".py":
-            suffix = match.suffix.lower()
-            if is_exact or suffix in MEDIA or (suffix in DATA and not is_any_name):
-                yield match
+        # `f"{name}.json"` would be every such file beside the script, saved games and all.
+        is_vague = text.startswith("*.") or text.endswith("*")
+        is_plausible = not is_vague or match.suffix.lower() in MEDIA or match.is_dir()
+        if is_plausible and _is_open_to_us(match, root):
+            yield match
 
 
-def _assets_under(folder: Path, root: Path) -> Iterator[Path]:
+def _files_under(folder: Path, root: Path, suffixes: set[str]) -> Iterator[Path]:
     for entry in folder.iterdir():
         if entry.is_dir() and not entry.is_symlink() and _is_open_to_us(entry, root):
-            yield from _assets_under(entry, root)
-        elif entry.is_file() and entry.suffix.lower() in MEDIA | DATA:
+            yield from _files_under(entry, root, suffixes)
+        elif entry.is_file() and entry.suffix.lower() in suffixes:
             yield entry
 
 

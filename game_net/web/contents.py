@@ -21,11 +21,14 @@ class Contents:
     module: str | None
     """The script's name as a module, if it is in a package."""
     working_folder: str
+    module_folders: list[str]
     files: dict[str, Path]
     left_out: list[str]
     """Those that the game names, but that may be secret."""
     libraries: dict[str, Path]
     compiled: list[str]
+    missing: list[str]
+    """Imports that cannot be found on this machine."""
 
 
 def contents_of(script: Path, include: Iterable[str], exclude: Iterable[str]) -> Contents:
@@ -34,22 +37,23 @@ def contents_of(script: Path, include: Iterable[str], exclude: Iterable[str]) ->
     script, here = script.resolve(), Path.cwd().resolve()
     top = next(folder for folder in script.parents if not (folder / "__init__.py").exists())
     root = here if top.is_relative_to(here) and not is_forbidden(script, here) else top
-    modules = Modules(script, [script.parent, top])
+    excluded = set(_matching(exclude, here, "--exclude"))
+    modules = Modules(script, [script.parent, top], excluded)
 
-    beside_code, from_here = set(), set()
-    for file, tree in modules.own.items():
-        texts = set(texts_in(tree))
-        for folder in {file.parent, script.parent, top}:
-            beside_code |= files_named(texts, folder, root)
-        if root != top:
-            from_here |= files_named(texts, root, root)
+    def root_of(path: Path) -> Path:
+        return next((it for it in (root, *modules.folders) if path.is_relative_to(it)), root)
+
+    def name_of(path: Path) -> str:
+        base = root_of(path)
+        return path.relative_to(base).as_posix() if path.is_relative_to(base) else path.name
+
+    texts = {text for tree in modules.own.values() for text in texts_in(tree)}
+    folders = {top, *(file.parent for file in modules.own)}
+    beside_code = {file for it in folders for file in files_named(texts, it, root_of(it))}
+    from_here = files_named(texts, root, root)
     wanted = {*modules.own, *beside_code, *from_here, *_matching(include, here, "--include")}
-    wanted -= set(_matching(exclude, here, "--exclude"))
-
-    def name_of(file: Path) -> str:
-        return file.relative_to(root).as_posix() if file.is_relative_to(root) else file.name
-
-    packed = {file for file in wanted if not is_forbidden(file, root)}
+    wanted -= excluded
+    packed = {file for file in wanted if not is_forbidden(file, root_of(file))}
     if (size := sum(file.stat().st_size for file in packed)) > MOST_BYTES:
         raise ValueError(f"the game is {size // MIB} MiB and the limit is 200: use --exclude")
     in_package = top != script.parent
@@ -57,10 +61,12 @@ def contents_of(script: Path, include: Iterable[str], exclude: Iterable[str]) ->
         script=name_of(script),
         module=".".join(script.relative_to(top).with_suffix("").parts) if in_package else None,
         working_folder="." if from_here - beside_code else name_of(top),
+        module_folders=list(map(name_of, modules.folders)),
         files={name_of(file): file for file in sorted(packed)},
         left_out=sorted(map(name_of, wanted - packed)),
         libraries={"game_net": OURSELVES, **modules.libraries},
         compiled=sorted(modules.compiled),
+        missing=sorted(modules.missing),
     )
 
 

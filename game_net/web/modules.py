@@ -12,14 +12,17 @@ COMPILED_FOR_US = {"msgspec", "pygame"}
 
 
 class Modules:
-    def __init__(self, script: Path, folders: list[Path]) -> None:
+    def __init__(self, script: Path, folders: list[Path], excluded: set[Path]) -> None:
         """`folders` are where the game's own modules may be, with the outermost last."""
         self.own: dict[Path, ast.Module] = {}
+        self.folders = list(folders)
+        """With those of any that turn out to be elsewhere on `sys.path`."""
         self.libraries: dict[str, Path] = {}
-        """Those that are plain Python, by name: each is a file or a folder."""
+        """Those that are installed and plain Python, by name: each is a file or a folder."""
         self.compiled = {"msgspec"}
         """The names of the others, which only Pyodide can supply."""
-        self._folders = folders
+        self.missing: set[str] = set()
+        self._excluded = excluded
         self._add_own(script)
         for package in _files_of(
             folders[-1], ".".join(script.relative_to(folders[-1]).parent.parts)
@@ -27,24 +30,41 @@ class Modules:
             self._add_own(package)
 
     def _add_own(self, file: Path) -> None:
-        if file in self.own:
+        if file in self.own or file in self._excluded:
             return
         tree = self.own[file] = _parse(file)
         for level, name in _imports_in(list(ast.walk(tree))):
             top = name.partition(".")[0]
-            folders = [file.parents[level - 1]] if level else self._folders
-            if not level and top in ("game_net", *COMPILED_FOR_US):  # even if they lie beside it
+            if level:
+                folders = [file.parents[level - 1]]
+            elif folder := self._folder_with_own(top):
+                folders = [folder]
+            else:
                 folders = []
-            found = [each for folder in folders for each in _files_of(folder, name)]
-            for each in found:
-                self._add_own(each)
-            if not (level or found or any((folder / top).is_dir() for folder in folders)):
                 self._add_library(top)
+            for each in [each for folder in folders for each in _files_of(folder, name)]:
+                self._add_own(each)
+
+    def _folder_with_own(self, name: str) -> Path | None:
+        if name in ("game_net", *COMPILED_FOR_US):  # even if they lie beside it
+            return None
+        for folder in self.folders:
+            if (folder / f"{name}.py").is_file() or any((folder / name).glob("*.py")):
+                return folder
+        spec = None if name in PROVIDED else find_spec(name)
+        places = spec and (spec.submodule_search_locations or filter(None, [spec.origin]))
+        for place in map(Path, places or ()):
+            if {"site-packages", "dist-packages"}.isdisjoint(place.parts):
+                self.folders.append(place.parent.resolve())
+                return self.folders[-1]
+        return None
 
     def _add_library(self, name: str) -> None:
         if name in PROVIDED or name in self.libraries or name in self.compiled:
             return
         spec = None if name in COMPILED_FOR_US else find_spec(name)
+        if spec is None and name not in COMPILED_FOR_US:
+            self.missing.add(name)
         origin = Path(spec.origin) if spec and spec.origin else None
         place = origin.parent if origin and origin.stem == "__init__" else origin
         files = [] if place is None else [place, *place.rglob("*")]

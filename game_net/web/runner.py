@@ -1,5 +1,6 @@
 """Runs a game's script inside its page, and tells the page how that is going."""
 
+import builtins
 import os
 import runpy
 import sys
@@ -27,10 +28,10 @@ def run(page: Any, url: str, token: str | None) -> None:
     script, folder = GAME / settings.script, GAME / settings.folder
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
-    depth = len(settings.module.split(".")) if settings.module else 1
-    sys.path[:0] = [str(script.parent), str(script.parents[depth - 1])]
+    sys.path[:0] = [str(GAME / each) for each in settings.path]
     sys.argv = [script.name, url, *settings.arguments]
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+    builtins.input = lambda question="": page.ask(str(question))
     _watch_sessions(page, url, token)
     try:
         if find_spec("pygame"):

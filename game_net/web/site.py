@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from game_net.web.assets import is_forbidden
 from game_net.web.contents import contents_of
 from game_net.web.runtime import runtime_for
 
@@ -47,6 +48,7 @@ class Site:
             "script": contents.script,
             "module": contents.module,
             "folder": contents.working_folder,
+            "path": contents.module_folders,
             "arguments": list(arguments),
             "pyodide": python.url,
             "imports": python.imports,
@@ -79,8 +81,7 @@ def _files_of(libraries: dict[str, Path]) -> dict[str, bytes]:
     for place in libraries.values():
         for file in filter(Path.is_file, [place, *place.rglob("*")]):
             name = file.relative_to(place.parent)
-            is_wanted = not any(part.startswith((".", "__pycache__")) for part in name.parts)
-            if is_wanted and file.parent != PAGE:
+            if file.parent != PAGE and not is_forbidden(file, place.parent):
                 files[f"libraries/{name.as_posix()}"] = file.read_bytes()
     return files
 

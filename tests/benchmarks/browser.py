@@ -91,12 +91,12 @@ def row(browser, folder, birds, fps):
         ):
             page.goto(server.link())
     costs, errors = zip(*json.loads(said.value.text), strict=True)
-    mean_ms = sum(costs) / len(costs)
-    return birds, fps, len(costs) / 30, mean_ms, percentile(costs, 99), percentile(errors, 95)
+    frame_ms = percentile(costs, 50), sum(costs) / len(costs), percentile(costs, 99)
+    return birds, fps, len(costs) / 30, *frame_ms, percentile(errors, 95)
 
 
 def main():
-    heads = ["Entities", "`tick`", "Frames a second", "Frame, ms", "p99", "Clock (p95), ms"]
+    heads = ["Entities", "`tick`", "Frames a second", "Frame, ms", "Mean", "p99", "Clock (p95), ms"]
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
         sizes = [(32, 60), (32, 30), (32, 100), (1000, 60)]
         table("In Chromium", heads, (row(browser, Path(folder), *size) for size in sizes))

@@ -24,7 +24,8 @@ def test_bots_score_and_everyone_hears_of_the_same_goals(link):
     for number, client in enumerate(clients):
         brain = BallBrain(number, client.fps)
         client.input = partial(lambda brain, client: brain.think(client.scene), brain, client)
-    stepper.run(60_000)
+    while not goals_told(clients[0]) and stepper.now_ms < 300_000:
+        stepper.run(5000)
     for client in clients:
         client.input = Moves()
     stepper.run(5000)

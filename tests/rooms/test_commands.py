@@ -88,8 +88,8 @@ def test_a_malformed_command_reaches_no_game_code(kind, fields):
     "command, error",
     [
         (Play("seven"), "Expected `int`, got `str` - at `number`"),
-        (Play, "is not one of Table.commands, which has Play"),
-        (Keys(), "is not one of Table.commands"),
+        (Play, r"make one first, as in Play\("),
+        (Keys(), "is not one of Table.commands, which has Play"),
         (Do("deal", "x" * 20_000), "the limit is 16,384"),
     ],
 )
@@ -252,3 +252,25 @@ def test_what_update_moves_in_a_game_without_a_step_is_smooth_for_its_owner_too(
 def test_a_mistake_in_the_class_is_named(settings, error):
     with pytest.raises((TypeError, ValueError), match=error):
         Stepper(type("Mistaken", (Game,), settings))
+
+
+def test_a_change_that_is_undone_during_a_cut_is_undone_for_everyone():
+    stepper, a, b = started(2, Table)
+    a.command(Play(1))
+    stepper.run(2000)
+    a.command(Play(2))
+    while b.scene.world["last"] != 2:
+        stepper.run(1)
+    b.cut()
+    a.command(Play(1))
+    stepper.run(2000)
+    assert b.scene.world["last"] == 1
+
+
+def test_a_command_after_the_end_is_refused_and_does_not_raise():
+    stepper, me = started(1, Table)
+    me.command(Do("finish", "time is up"))
+    stepper.run(1000)
+    me.command(Play(1))
+    stepper.run(100)
+    assert me.events[-1] == CommandRefused(Play(1), "time is up")

@@ -1,6 +1,6 @@
 import pytest
 
-from game_net import Away, Back, Connected, Ending, GameEvent, Joined, Left, Limits
+from game_net import Away, Back, Connected, Ending, GameEvent, Joined, Left, Limits, Refused
 from game_net.testing import Stepper
 from tests.games import of_type, started
 from tests.tables import KINDS, Do, Keys, Play, Table
@@ -51,7 +51,7 @@ def test_an_identity_gets_its_seat_back_after_a_crash_even_in_a_full_locked_room
     assert again.scene.me.count == 5
     assert again.names == other.names
     assert other.scene.world["last"] == 3
-    assert absences(other) == [Away(again.id), Back(again.id)]
+    assert absences(other) == ([Away(again.id), Back(again.id)] if wait_ms > 3000 else [])
     assert of_type(Left, other.events) == []
 
 
@@ -168,3 +168,50 @@ def test_each_refusal_has_its_code(options, ending):
     assert second.ending is ending
     first.close()
     assert first.ending is Ending.CLOSED
+
+
+@each_kind
+def test_the_last_state_of_a_closing_room_does_not_wait_for_a_slow_link(game):
+    stepper, host, slow = started(2, game)
+    slow.stall(2500)
+    for number in range(80):
+        host.command(Play(number))
+        stepper.run(25)
+    host.command(Do("finish"))
+    stepper.run(5000)
+    assert slow.scene.world["winner"] == host.id
+
+
+def test_a_game_still_knows_who_is_leaving():
+    class Saving(Table):
+        def leave(self, player):
+            self.note(self.identity_of(player))
+
+    stepper, me, _ = started(2, Saving)
+    identity = stepper.game().identity_of(me.id)
+    me.close()
+    stepper.run(200)
+    assert stepper.game().log == [(identity,)]
+
+
+def test_a_kick_stops_the_commands_of_a_player_who_was_already_leaving():
+    stepper, _, pest = started(2, Table, "lan")
+    player = pest.id
+    for number in range(1500):
+        pest.command(Play(number))
+    stepper.run(200)
+    pest._connection.end()
+    stepper.run(20)
+    log, before = stepper.game().log, len(stepper.game().log)
+    stepper.game().kick(player)
+    stepper.run(2000)
+    assert log[before:] == [(player, "left")]
+
+
+def test_a_game_may_refuse_to_open_a_room():
+    class Picky(Table):
+        def __init__(self):
+            raise Refused("there is no such saved game")
+
+    _, me = started(1, Picky)
+    assert (me.ending, me.problem) == (Ending.TURNED_AWAY, "there is no such saved game")

@@ -180,3 +180,10 @@ def test_only_a_dedicated_server_is_waited_for_without_end(is_dedicated):
     assert friend.problem.startswith("waiting for the host to come back")
     stepper.run(20_000)
     assert friend.ending is (None if is_dedicated else Ending.HOST_LEFT)
+
+
+def test_a_pages_link_is_an_address_too_but_a_code_alone_is_not():
+    assert normalise_url("https://a.org/?room=wdjb-mjht") == "wss://a.org/WDJB-MJHT"
+    assert normalise_url("ws://a.org/?room=1") == "ws://a.org/?room=1"
+    with pytest.raises(ValueError, match="is a room's code: put its server first"):
+        normalise_url("WDJB-MJHT")

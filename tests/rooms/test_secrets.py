@@ -185,3 +185,22 @@ def test_a_rollback_game_says_that_it_cannot_keep_secrets():
 
     with pytest.raises(TypeError, match=r"Seat\.hand is Private, but a RollbackGame cannot keep"):
         Stepper(Cheatable)
+
+
+def test_what_is_held_twice_among_anothers_secrets_gives_nothing_away(received):
+    class Partners(Table):
+        def do_deal(self, player, command):
+            card = []
+            self.players[player].hand = [{SECRET: card}, card]
+            self.players[command.other].partner = self.players[player]
+
+    stepper, owner, partner = started(2, Partners)
+    owner.command(Do("deal", other=partner.id))
+    stepper.run(300)
+    assert partner.scene.me.partner.hand == []
+    assert SECRET.encode() not in received(partner)
+
+
+def test_a_listing_hides_the_secrets_of_a_class_that_the_game_never_declared():
+    stepper, _ = started(1, type("Listed", (Table,), {"room_listing": lambda _: Frozen(SECRET)}))
+    assert msgspec.msgpack.decode(stepper._hub.rooms.by_name[""].listing()) == {"word": "?"}

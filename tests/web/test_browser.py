@@ -279,3 +279,10 @@ raise SystemExit("It has been played")
         page.goto(server.link())
         page.locator("canvas").click()
         sees_text(page, "It has been played")
+
+
+def test_input_asks_its_question_in_a_dialog(page, pack):
+    page.on("dialog", lambda dialog: dialog.accept(dialog.message.upper()))
+    with Server(web=pack("raise SystemExit(input('Your name?'))")) as server:
+        page.goto(server.link())
+        sees_text(page, "YOUR NAME?")

@@ -58,6 +58,8 @@ def test_only_the_modules_that_are_imported_are_packed(project):
         "load(f'{HERE}/art/{name}.png')",
         "load('art/%s.png' % name)",
         "load('art/' + name)",
+        "load('art/he' + str(number) + '.png')",
+        "ART = 'art'; load(os.path.join(ART, name)); print('あ' * 1, '" + "あ" * 90 + "')",
     ],
 )
 def test_an_asset_is_found_however_its_path_is_written(project, code):
@@ -92,7 +94,8 @@ def test_secrets_stay_out_even_when_they_are_named_or_asked_for(project, tmp_pat
         "env/lib/a.png": "",
         "../outside.png": "",
     }
-    code = f"names = {[*secrets, 'data', 'env', '.git', '.', '..', str(tmp_path / 'outside.png')]}"
+    named = [*secrets, "data", "env", ".git", ".", "..", str(tmp_path / "outside.png")]
+    code = f"Path('data'); names = {named}"
     kept = {"main.py": code, "data/key.png": "", "data/keys.json": ""}
     assert project(kept | secrets) == kept.keys()
     assert project({}, include=["**", ".env", ".git"]) == kept.keys()
@@ -105,6 +108,38 @@ def test_a_link_does_not_lead_out_of_the_game(project, tmp_path):
     (tmp_path / "game/art/c.txt").symlink_to(tmp_path / "game/.env")
     (tmp_path / "game/art/more").symlink_to(tmp_path / "private")
     assert project({}) == {"main.py", "art/a.png"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["os.path.join('levels', 'one.lvl')", "f'levels/{name}.lvl'", "L = 'levels'; L / 'one.lvl'"],
+)
+def test_a_file_of_any_type_is_packed_if_the_code_spells_that_out(project, code):
+    files = {"main.py": code, "levels/one.lvl": ""}
+    assert project({**files, "levels/one.psd": ""}) == files.keys()
+
+
+def test_a_mere_word_or_an_excluded_module_publishes_no_data(project):
+    files = {"main.py": "import rules; mode = 'server'", "rules.py": "'answers.json'"}
+    data = {"answers.json": "", "server/players.csv": ""}
+    assert project(files | data, exclude=["rules.py"]) == {"main.py"}
+
+
+def test_a_package_from_elsewhere_in_the_project_is_sifted_as_the_games_own(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(tmp_path / "common")
+    shared = {
+        "shared/__init__.py": "",
+        "shared/rules.py": "",
+        "shared/admin.py": "",
+        "shared/a.key": KEY,
+    }
+    files = {f"../common/{name}": text for name, text in shared.items()}
+    packed = project({"main.py": "import shared.rules, nowhere", **files})
+    assert packed == {"main.py", "shared/__init__.py", "shared/rules.py"}
+    assert not any("libraries/shared" in name for name in project.names)
+    assert project.site.contents.missing == ["nowhere"]
 
 
 def test_what_is_named_only_for_the_server_stays_out(project):

@@ -185,6 +185,7 @@ async function play() {
     frameAfter,
     showCanvas,
     connection,
+    ask: (question) => prompt(question) ?? "",
     windowSize: () => [innerWidth, innerHeight],
     finished: (words) => end(title, lastProblem || words || "The game has ended.", { button: "Play again" }),
     crashed: (words, details) => end("The game has crashed", words, { details, button: "Start again" }),
