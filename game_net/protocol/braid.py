@@ -17,7 +17,7 @@ from game_net.protocol.messages import BUNDLE_MESSAGES, Bundle, is_part
 from game_net.protocol.unbraid import Unbraid
 from game_net.state.msgpack import encode
 
-MOST_SIDES = 3
+MOST_SIDES = 4  # a burst of loss stalls every connection whose turn falls in it
 TURN_MS = 25.0  # at the least, so that going round takes longer than most bursts of loss
 ECHO_MS = 40.0  # with no new message for this long, the next connection has its turn anyway
 BUNDLE_BYTES = 16 * KIB

@@ -13,6 +13,7 @@ from itertools import pairwise
 from unittest.mock import patch
 
 from game_net import Axis, Game, Server, Session, SteadyClock
+from game_net.protocol.braid import MOST_SIDES
 from game_net.testing import Link, Stepper
 from tests.benchmarks import namespaces, touching
 from tests.benchmarks.report import percentile, table
@@ -136,7 +137,7 @@ async def real_rows(names):
         return name, sides, sockets, age_ms, uneven, input_ms, kb_per_s, cpu, clock_ms
 
     turns = asyncio.Semaphore(SIDE_BY_SIDE)
-    return await asyncio.gather(*(row(name, sides) for name in names for sides in (0, 3)))
+    return await asyncio.gather(*(row(name, sides) for name in names for sides in (0, MOST_SIDES)))
 
 
 def link_rows(names=LINKS):
@@ -154,7 +155,7 @@ def puck_rows():
     for delay_ms in (12, 30, 60):
         for delay in (0, 2):
             jumps = []
-            for sides in (0, 3):
+            for sides in (0, MOST_SIDES):
                 with patch("game_net.client.sides.MOST_SIDES", sides):
                     jumps.append(touching.hockey(Link(delay_ms, 3, 0.05), delay)[-1])
             yield delay_ms, delay, *jumps

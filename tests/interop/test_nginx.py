@@ -237,7 +237,7 @@ def test_200_cuts_singly_and_together_through_tls_lose_repeat_and_reorder_nothin
     monkeypatch.setattr(sides, "FIRST_RETRY_MS", 0)
     rooms, rng, sent = site.a_room_on_each_backend(), Random(1), 0
     players = [player for room in [*rooms, "a", "b", "c"] for player in site.pair_in(room)]
-    wait_until(lambda: all(p.session.connections == 4 for p in players), *players)
+    wait_until(lambda: all(p.session.connections == 5 for p in players), *players)
 
     def cut(driver, count):
         for wire in rng.sample(list(driver._wires), min(count, len(driver._wires))):

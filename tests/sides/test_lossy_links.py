@@ -24,7 +24,7 @@ def without_sides(monkeypatch):
 
 def braided(players=1, game=Field, **options):
     stepper, *clients = started(players, game, LOSSY, settle_ms=10_000, **options)
-    assert [client.connections for client in clients] == [4] * players
+    assert [client.connections for client in clients] == [5] * players
     return stepper, *clients
 
 
@@ -176,7 +176,7 @@ def test_play_goes_on_when_sides_break_and_they_come_back():
     stepper.run(5000)
     assert of_type(Disconnected, me.events) == []
     assert me.replica.corrections == 0
-    assert me.connections == 4
+    assert me.connections == 5
 
 
 def test_a_side_that_goes_silent_is_replaced():
@@ -185,7 +185,7 @@ def test_a_side_that_goes_silent_is_replaced():
     dead.send = dead.other.send = lambda payloads: None
     stepper.run(10_000)
     assert dead not in me._network.open_ends
-    assert me.connections == 4
+    assert me.connections == 5
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -196,7 +196,7 @@ def test_200_cuts_singly_and_together_lose_repeat_and_reorder_nothing(seed):
             a.send(count), b.send(bytes(rng.choice([1, 1, 5000])) + str(count).encode())
             count += 1
             stepper.run(rng.uniform(0, 100))
-        rng.choice([a, b]).cut(rng.choice([None, 0, 1, 1, 2, 2, 3, 3]))
+        rng.choice([a, b]).cut(rng.choice([None, 0, 1, 1, 2, 2, 3, 4]))
     stepper.run(15_000)
     assert [m.data for m in of_type(Message, b.events)] == list(range(count))
     assert [int(m.data.strip(b"\0")) for m in of_type(Message, a.events)] == list(range(count))
@@ -242,12 +242,12 @@ def test_a_side_must_prove_whose_it_is_and_its_key_takes_over_no_place():
     assert me.players == [1, 2]
 
 
-def test_a_player_has_at_most_three_sides_and_their_key_ends_with_the_connection():
+def test_a_player_has_at_most_four_sides_and_their_key_ends_with_the_connection():
     stepper, me = started()
     hello = encode(Hello(VERSION, side=me._welcome.side_key))
-    sides = [Stranger(me, "", hello) for _ in range(5)]
+    sides = [Stranger(me, "", hello) for _ in range(6)]
     stepper.run(500)
-    assert sum(side.reason is None for side in sides) == 3
+    assert sum(side.reason is None for side in sides) == 4
     me.cut(0)
     late = Stranger(me, "", hello)
     stepper.run(1000)
