@@ -76,14 +76,15 @@ def test_a_server_clock_that_glitches_once_does_not_move_the_time(glitch_ms):
     assert not of_type(ClockJump, client.events)
 
 
-def test_a_link_that_goes_from_20_to_300_ms_for_good_is_still_followed():
-    stepper, client = started(game=None, link=Link(10, 1), settle_ms=20_000)
+@pytest.mark.parametrize("seed", range(6))
+def test_a_clock_that_changes_its_rate_is_followed_even_as_the_link_gets_slower(seed):
+    stepper, client = started(game=None, link=Link(10, 1), settle_ms=20_000, seed=seed)
     client.fps = 1
     client.set_link(Link(150, 1))
     for _ in range(120):
         stepper.run(1000)
         stepper.shift_server_clock(0.1)
-    assert error_ms(stepper, client) < 3
+    assert error_ms(stepper, client) < 0.5
     assert client.sync.rtt_ms == pytest.approx(300, abs=3)
 
 

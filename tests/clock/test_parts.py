@@ -15,9 +15,7 @@ from tests.benchmarks.clock_ablation import PARTS, error_ms
 def jitter_of(draw_up, draw_down):
     jitter, rng = Jitter(), Random(1)
     for _ in range(20):
-        jitter.measure(
-            [draw_up(rng) for _ in range(96)], [draw_down(rng) for _ in range(96)], 0, 16
-        )
+        jitter.measure([draw_up(rng) for _ in range(96)], [draw_down(rng) for _ in range(96)], 16)
     return jitter
 
 
@@ -35,10 +33,16 @@ def test_symmetry_tells_a_queue_from_a_bell_and_from_a_radio(draw, symmetry):
     assert jitter.mismatch == pytest.approx(0, abs=0.05)
 
 
-def test_a_direction_that_is_three_times_as_wide_is_a_mismatch_and_a_spike_is_clipped():
+def test_a_direction_that_is_three_times_as_wide_is_a_mismatch():
     jitter = jitter_of(lambda rng: rng.gauss(30, 3), lambda rng: rng.gauss(30, 1))
     assert jitter.mismatch == pytest.approx(0.5, abs=0.05)
-    assert jitter.usual_offset(5000, 30, at=0, drift=0) < 4
+
+
+def test_a_trip_has_less_say_the_odder_it_is_either_way():
+    jitter = jitter_of(lambda rng: rng.gauss(30, 1), lambda rng: rng.gauss(30, 1))
+    assert jitter.say_of(60) > 0.9
+    assert jitter.say_of(50) < 0.01
+    assert jitter.say_of(5000) < 1e-9
 
 
 def test_a_moved_floor_is_found_and_a_steady_one_is_left():
@@ -71,6 +75,6 @@ def test_a_drift_is_believed_only_once_the_samples_can_show_it(span_ms, believed
 @pytest.mark.parametrize("name", PARTS)
 def test_the_error_is_larger_without_each_part(name):
     link, switch_off = PARTS[name]
-    with_it = error_ms(link, seeds=3)
+    with_it = error_ms(link, seeds=6)
     with switch_off():
-        assert error_ms(link, seeds=3) > 1.1 * with_it
+        assert error_ms(link, seeds=6) > 1.1 * with_it

@@ -3,42 +3,49 @@
 import statistics
 
 from game_net.clock.estimator.curve import Curve, Regression
-from game_net.clock.estimator.history import DISSENT, FEW_CELLS, History
+from game_net.clock.estimator.history import FEW_CELLS, History
+from game_net.clock.estimator.jitter import Jitter
 
 BELL_WIDTH = 1.35  # between a bell's quartiles, in deviations
-BELL_MEDIAN_SQUARE = 0.45  # in variances
 CHANCE_MISMATCH = 3.0  # over the number of trips: like directions show more one time in 30
-MISMATCH_BIAS = 2.0  # a queue's mean is up to this many times its deviation, with a margin
+ODD_DEVIATIONS = 3.5  # a cell that is further from the others is probably no chance
+
+
+def least_variance(jitter: Jitter, trips: int) -> float:
+    """What `fit_averages` could give at best."""
+    return _trip_variance(jitter) / trips + _feared_bias(jitter)
 
 
 def fit_averages(history: History, guess: Curve) -> Curve | None:
-    """Least squares through the cells' mean offsets, or None if there are too few.
-
-    The variance includes the bias to fear when one direction queues more than the other.
-    """
-    cells, jitter = [cell for path in history.paths for cell in path], history.jitter
-    means = [(c.count, c.sum_at / c.count - guess.at, c.sum_offset / c.count) for c in cells]
-    if min(len(means), trips := len(history.recent)) < FEW_CELLS:
+    """Least squares through the cells' mean offsets, or None if there are too few."""
+    cells = [cell for path in history.paths for cell in path]
+    if min(len(cells), trips := len(history.recent)) < FEW_CELLS:
         return None
-    both = (jitter.up.width**2 + jitter.down.width**2) / BELL_WIDTH**2
-    noise = both / 4 * trips / (trips - 4)  # wider when few, as Student's t is
-
-    weights = [count / noise for count, _, _ in means]
-    for _ in range(2):  # a spell in which one direction was slower loses its say
-        curve = _fit(weights, means, guess)
-        misses = [
-            (y - curve.offset - x * (curve.drift + x * curve.bend / 2)) ** 2 for _, x, y in means
-        ]
-        pairs = [(miss, count) for miss, (count, _, _) in zip(misses, means, strict=True)]
-        seen = statistics.median([miss * count for miss, count in pairs]) / BELL_MEDIAN_SQUARE
-        weights = [1 / (max(noise, seen) / count + miss / DISSENT) for miss, count in pairs]
-    curve = _fit(weights, means, guess)
-
-    mismatch = max(0.0, jitter.mismatch**2 - CHANCE_MISMATCH / jitter.trips) * 2 * both
-    return curve._replace(variance=curve.variance + MISMATCH_BIAS**2 * mismatch)
-
-
-def _fit(weights: list[float], means: list[tuple[int, float, float]], guess: Curve) -> Curve:
+    means = []
+    for cell in cells:
+        x = cell.sum_at / cell.say - guess.at
+        y = cell.sum_offset / cell.say - x * (guess.drift + x * guess.bend / 2)
+        means.append((cell.say, x, y))
+    middle = statistics.median([y for _, _, y in means])
+    seen = statistics.median([say * (2 * (y - middle) / BELL_WIDTH) ** 2 for say, _, y in means])
+    noise = max(seen, _trip_variance(history.jitter) * trips / (trips - 4))  # as Student's t has it
     regression = Regression()
-    rows = [(weight, x, x * x / 2, y) for weight, (_, x, y) in zip(weights, means, strict=True)]
-    return regression.solve(Curve(guess.at), regression.add_group(rows))
+    centre = regression.add_group(  # a spell in which one direction was slower loses its say
+        (_weight_given(say / noise, y - middle), x, x * x / 2, y) for say, x, y in means
+    )
+    curve = regression.solve(guess, centre)
+    return curve._replace(variance=curve.variance + _feared_bias(history.jitter))
+
+
+def _weight_given(weight: float, miss: float) -> float:
+    return weight / (1 + (weight * miss**2 / ODD_DEVIATIONS**2) ** 2)
+
+
+def _trip_variance(jitter: Jitter) -> float:
+    return (jitter.up.width**2 + jitter.down.width**2) / (2 * BELL_WIDTH) ** 2
+
+
+def _feared_bias(jitter: Jitter) -> float:
+    """Squared. The direction whose delays spread more has about that much more on average."""
+    mismatch = max(0.0, jitter.mismatch**2 - CHANCE_MISMATCH / jitter.trips)
+    return mismatch * (jitter.up.width + jitter.down.width) ** 2

@@ -18,7 +18,7 @@ class ClockPair(NamedTuple):
 
 CLOCK_PAIRS = (
     ClockPair(0.20, 0.5 * PPM, 0.0003 * PPM_PER_S),  # one machine, or two that NTP steers
-    ClockPair(0.78, 40 * PPM, 0.003 * PPM_PER_S),  # crystals in a room: 1 ppm in five minutes
+    ClockPair(0.78, 30 * PPM, 0.002 * PPM_PER_S),  # crystals in a room: 1 ppm in eight minutes
     ClockPair(0.02, 300 * PPM, 0.02 * PPM_PER_S),  # a bad crystal, or a virtual machine
 )
 

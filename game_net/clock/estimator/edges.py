@@ -16,17 +16,15 @@ from typing import NamedTuple
 
 from game_net.clock.estimator.bounds import limit_drift
 from game_net.clock.estimator.curve import Curve, Regression, Row
-from game_net.clock.estimator.history import DISSENT, Cell
+from game_net.clock.estimator.history import FEW_CELLS, MOST_CELLS, Cell
 
 USUAL_SOFTNESS = 1.4  # between one queue and two
-USUAL_SOFTNESS_CELLS = 64  # quartiles are noisy: it takes about this many cells to know better
 MOST_SOFTNESS = 3.0  # beyond this there is no edge to speak of, and averages take over
 FLOOR_DEPTH = 0.8  # below the fastest packet, in clearances: its median is 0.7 to 0.9
 CUSHION = 0.5  # the floor's place is uncertain, so it repels packets from about a clearance away
 LEAST_CLEARANCE_MS = 5e-5  # above zero on a link with no jitter, yet below any real link's
 CONGESTED = 5.0  # a cell this surprising (one in e⁵) met a standing queue, and says nothing
-ENOUGH_CELLS = 8  # to take quartiles
-ALIKE_TRIPS = 100  # until a path has about this many, its two directions are presumed alike
+DISSENT = 6.0  # as in Student's t: a path loses its say from 2 or 3 deviations out
 # 0.1 ms in 30 s. A step too small to prove looks like a new path just as fast as the old one, and
 # this is what makes the newer of the two trusted.
 STALENESS = 3e-6
@@ -52,16 +50,15 @@ class Edge:
         self.fastest = points[0][0]
         self.trips = trips
         # A few packets may all have queued, however well they agree.
-        doubt = max(LEAST_CLEARANCE_MS, 4 * math.ulp(self.fastest)) + rtt / 2 / trips**2 / len(
-            points
-        )
+        doubt = rtt / 2 / trips**2 / len(points)
+        doubt += max(LEAST_CLEARANCE_MS, 4 * math.ulp(self.fastest))
 
         rank = len(points) * 2 // 3  # high for steadiness, yet it ignores a third of the cells
         rise = points[rank][0] - self.fastest
         self.clearance = doubt + rise / max((rank + 1) ** (1 / softness) - 1, 1.0)
         """How far above the floor the fastest of all the trips typically is."""
         self._heights: list[float] = []
-        if len(points) < ENOUGH_CELLS / 2:
+        if len(points) <= FEW_CELLS / 2:
             self.clearance += doubt * trips
             return
         for _ in range(2):  # the floor and the clearance each depend on the other
@@ -158,20 +155,17 @@ def _edges_of(path: list[Cell], guess: Curve, softness: float) -> tuple[Edge, Ed
 
 
 def _midpoint(up: Edge, up_centre: Row, down: Edge, down_centre: Row) -> Row:
-    """The offset that a path's two floors give."""
-    up_depth, down_depth = up.fastest - up.floor, down.fastest - down.floor
-    believed = up.trips / (up.trips + ALIKE_TRIPS)
-    # On a very short path the two floors cannot be deeper than the round trip is long.
-    possible = min(1.0, max(0.0, up.fastest + down.fastest) / (up_depth + down_depth))
-    offset = (up.fastest - down.fastest - believed * possible * (up_depth - down_depth)) / 2
+    """The offset that a path's two floors give. They lie about as deep under their packets."""
     (up_weight, up_x, up_q, _), (down_weight, down_x, down_q, _) = up_centre, down_centre
-    return 4 / (1 / up_weight + 1 / down_weight), (up_x - down_x) / 2, (up_q - down_q) / 2, offset
+    weight, offset = 4 / (1 / up_weight + 1 / down_weight), (up.fastest - down.fastest) / 2
+    return weight, (up_x - down_x) / 2, (up_q - down_q) / 2, offset
 
 
 def _softness(edges: list[Edge]) -> float:
-    cells, hardness = float(USUAL_SOFTNESS_CELLS), USUAL_SOFTNESS_CELLS / USUAL_SOFTNESS
+    """Quartiles are noisy, so the usual softness counts as much as a whole edge."""
+    cells, hardness = float(MOST_CELLS), MOST_CELLS / USUAL_SOFTNESS
     for edge in edges:
-        if len(edge.points) >= ENOUGH_CELLS:
+        if len(edge.points) >= FEW_CELLS:
             cells += len(edge.points)
             hardness += len(edge.points) * edge.hardness()
     return max(1.0, min(cells / hardness, MOST_SOFTNESS))

@@ -11,7 +11,6 @@ from game_net.clock.estimator.jitter import RESOLUTION_MS, Jitter
 RECENT_TRIPS = 96  # enough to show the shape of the jitter, few enough to sort often
 MOST_CELLS = 48  # a fit's cost grows with this, and its accuracy hardly does any more
 FEW_CELLS = 6  # a path needs about this many to show how ragged its edges are
-DISSENT = 10.0  # as in Student's t: a path or a cell loses its say from about 3 deviations out
 FALSE_CHANGE_CHANCE = 1e-7  # tiny, as it is tried often and real delays come in runs
 
 
@@ -33,6 +32,8 @@ class Cell:
     up: float
     down_at: float
     down: float
+    say: float
+    """How many trips its means are worth."""
     sum_at: float
     sum_offset: float
 
@@ -44,6 +45,7 @@ class Cell:
             self.down_at, self.down = other.down_at, other.down
         self.count += other.count
         self.rtt = min(self.rtt, other.rtt)
+        self.say += other.say
         self.sum_at += other.sum_at
         self.sum_offset += other.sum_offset
 
@@ -58,6 +60,7 @@ class History:
     unreviewed: int = 0
     """Trips since the last review."""
     _cell_size: float = 1.0
+    _last_slip: float = 0.0
 
     def add(self, trip: Trip, curve: Curve) -> None:
         self.recent.append(trip)
@@ -68,6 +71,10 @@ class History:
         """Notice a change of path, forget what is older than the window, and make room."""
         ups, downs = self.recent_delays(curve)
         if change := find_change(ups) or find_change(downs):
+            slip = slip_at(change, ups, downs)
+            has_slipped_again, self._last_slip = slip * self._last_slip > 0, slip
+            if has_slipped_again:  # a clock has changed its rate, so all that is older misleads
+                self.paths, change = [[]], 0
             self._start_path(change, curve)
         oldest = curve.at - window_ms
         kept = [[c for c in path if max(c.up_at, c.down_at) > oldest] for path in self.paths]
@@ -87,15 +94,13 @@ class History:
 
     def _measure_jitter(self, curve: Curve) -> None:
         if self.unreviewed:
-            self.jitter.measure(*self.recent_delays(curve), curve.at, self.unreviewed)
+            self.jitter.measure(*self.recent_delays(curve), self.unreviewed)
         self.unreviewed = 0
 
     def _file(self, trip: Trip, curve: Curve) -> None:
         at, up, down = trip
-        offset = (up - down) / 2
-        if len(self.recent) - self.unreviewed > FEW_CELLS:
-            offset = self.jitter.usual_offset(up, down, at, curve.drift)
-        cell = Cell(1, up + down, at, up, at, down, at, offset)
+        say = self.jitter.say_of(up + down) if self.jitter.trips > FEW_CELLS else 1.0
+        cell = Cell(1, up + down, at, up, at, down, say, say * at, say * (up - down) / 2)
         path = self.paths[-1]
         if len(path) > FEW_CELLS and path[-1].count + 1 <= self._cell_size:
             path[-1].absorb(cell, curve)
@@ -130,6 +135,12 @@ class History:
 
 def lowest_rtt(path: list[Cell]) -> float:
     return min([cell.rtt for cell in path])
+
+
+def slip_at(change: int, ups: list[float], downs: list[float]) -> float:
+    """How far the offset moved, if the floors moved as only a clock moves them. Otherwise 0."""
+    up, down = (min(delays[change:]) - min(delays[:change]) for delays in (ups, downs))
+    return (up - down) / 2 if abs(up + down) < min(abs(up), abs(down)) else 0.0
 
 
 def find_change(delays: list[float]) -> int:

@@ -4,17 +4,17 @@ It uses only ranks, since a real link has spikes of any size. Its shape is avera
 since a few seconds of a real link can look like anything.
 """
 
+from operator import add, sub
 from typing import NamedTuple
 
 RESOLUTION_MS = 1e-3  # a float holds Unix time to 0.0002 ms, so smaller differences are noise
 REMEMBERED_TRIPS = 600
-USUAL_SPREADS = 2.0  # from the median. On a bell that is 2.7 deviations, and clips one trip in 140
+USUAL_WIDTHS = 3.0  # of the most crowded quarter of round trips: most of a bell is within that
 
 
 class Spread(NamedTuple):
     """Of one direction's delays."""
 
-    median: float
     width: float
     """Between the quartiles."""
     below: float
@@ -26,20 +26,33 @@ class Spread(NamedTuple):
         ordered, count = sorted(delays), len(delays)
         median = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2
         width = ordered[-1 - count // 4] - ordered[count // 4] + RESOLUTION_MS
-        return Spread(
-            median, width, median - ordered[count // 8], ordered[-1 - count // 8] - median
-        )
+        return Spread(width, median - ordered[count // 8], ordered[-1 - count // 8] - median)
+
+
+class Average:
+    """Of something that is measured again and again, each time from the latest trips."""
+
+    def __init__(self, first_guess: float = 0.0) -> None:
+        self.value, self._weight = first_guess, 0.0
+
+    def add(self, value: float, trips: int, new_trips: int) -> None:
+        weight = new_trips * trips  # what is seen in few trips counts for little
+        self._weight += weight - self._weight * new_trips / REMEMBERED_TRIPS
+        self.value += (value - self.value) * weight / self._weight
 
 
 class Jitter:
     def __init__(self) -> None:
-        self.up = self.down = Spread(0.0, 0.0, 0.0, 0.0)
+        self.up = self.down = Spread(0.0, 0.0, 0.0)
         self.trips = 0
-        """How many the next two rest on."""
-        self.mismatch = 0.0
+        """How many the rest is based on."""
+        self._mismatch, self._share_below = Average(), Average(0.5)
+        self._usual_rtt, self._usual_width = Average(), Average()
+
+    @property
+    def mismatch(self) -> float:
         """The difference of the two directions' widths, over their sum."""
-        self._share_below = 0.5
-        self._weight = self._at = 0.0
+        return self._mismatch.value
 
     @property
     def symmetry(self) -> float:
@@ -47,25 +60,27 @@ class Jitter:
 
         It is more on a radio whose packets usually wait for a slot, and only now and then do not.
         """
-        return self._share_below / (1 - self._share_below)
+        return self._share_below.value / (1 - self._share_below.value)
 
-    def measure(self, ups: list[float], downs: list[float], at: float, new_trips: int) -> None:
-        """Take the latest delays as they would be at that time, of which so many are new."""
+    def measure(self, ups: list[float], downs: list[float], new_trips: int) -> None:
+        """Take the latest delays, of which so many are new."""
         up, down = self.up, self.down = Spread.of(ups), Spread.of(downs)
-        self._at, self.trips = at, min(self.trips + new_trips, REMEMBERED_TRIPS)
-        weight = new_trips * len(ups)  # a shape that is seen in few trips counts for little
-        self._weight += weight - self._weight * new_trips / REMEMBERED_TRIPS
+        self.trips, counts = min(self.trips + new_trips, REMEMBERED_TRIPS), (len(ups), new_trips)
         below, above = up.below + down.below + RESOLUTION_MS, up.above + down.above + RESOLUTION_MS
-        mismatch, share = (up.width - down.width) / (up.width + down.width), weight / self._weight
-        self._share_below += share * (below / (below + above) - self._share_below)
-        self.mismatch += share * (mismatch - self.mismatch)
+        self._share_below.add(below / (below + above), *counts)
+        self._mismatch.add((up.width - down.width) / (up.width + down.width), *counts)
+        width, start = _most_crowded_quarter(sorted(map(add, ups, downs)))
+        if self.say_of(start) < 0.01:  # this is no passing spell, but another route
+            self._usual_rtt, self._usual_width = Average(), Average()
+        self._usual_rtt.add(start + width / 2, *counts)
+        self._usual_width.add(width, *counts)
 
-    def usual_offset(self, up: float, down: float, at: float, drift: float) -> float:
-        """A trip's offset, once each of its delays has been brought within the usual range."""
-        reach, shift = (
-            USUAL_SPREADS * (self.up.width + self.down.width) / 2,
-            drift * (at - self._at),
-        )
-        up_middle, down_middle = self.up.median + shift, self.down.median - shift
-        usual_up = min(max(up, up_middle - reach), up_middle + reach)
-        return (usual_up - min(max(down, down_middle - reach), down_middle + reach)) / 2
+    def say_of(self, rtt: float) -> float:
+        """From 1 for the usual round trip down to 0. An odd one is probably odd one way only."""
+        reach = USUAL_WIDTHS * self._usual_width.value + RESOLUTION_MS
+        return 1 / (1 + ((rtt - self._usual_rtt.value) / reach) ** 4)
+
+
+def _most_crowded_quarter(ordered: list[float]) -> tuple[float, float]:
+    """Its width, and where it starts."""
+    return min(zip(map(sub, ordered[len(ordered) // 4 :], ordered), ordered, strict=False))

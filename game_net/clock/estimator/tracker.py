@@ -2,7 +2,7 @@
 
 import math
 
-from game_net.clock.estimator.averages import fit_averages
+from game_net.clock.estimator.averages import fit_averages, least_variance
 from game_net.clock.estimator.bounds import Bounds, limit_drift
 from game_net.clock.estimator.curve import CLOCK_PAIRS, Curve
 from game_net.clock.estimator.edges import USUAL_SOFTNESS, EdgeFit, fit_edges
@@ -11,15 +11,12 @@ from game_net.clock.estimator.jitter import RESOLUTION_MS
 from game_net.clock.sample import ClockSample
 
 FIT_EVERY = 16  # samples; those far from an edge change little, and a fit is dear
-CLOSE_DEVIATIONS = 4.0  # a trip further than this above an edge hardly pulls on it
 FIT_EVERY_MS = 20_000.0  # when pings are rare, each matters and time is no object
 
 BEND_LASTS_MS = 250_000.0  # a room's temperature is doing something else four minutes later
-LONGEST_WINDOW_MS = 1_200_000.0  # by then any bend is long out of date
-
 # The edges claim too small a variance where there is no edge. These put the odds at about even for
 # three queues in a row, and well in favour of the averages for a bell.
-BELL_ODDS, SYMMETRY_POWER = 40.0, 8
+BELL_ODDS, SYMMETRY_POWER = 40.0, 6
 
 
 class Tracker:
@@ -60,18 +57,14 @@ class Tracker:
         return server_ms - max(least, min(offset, most)), server_ms, 1 / (1 - curve.drift)
 
     def _fit_is_due(self, trip: Trip) -> bool:
-        """After every sample at first, then more rarely as each matters less."""
+        """Often at first, then more rarely as each sample matters less. A record moves an edge."""
         curve, _, fastest_up, fastest_down = self._edges
         since = trip.at - curve.at
-        # A trip close to an edge moves it. Just after a fit only a record counts, to cap the cost.
-        close = CLOSE_DEVIATIONS * math.sqrt(curve.variance) - RESOLUTION_MS
-        if self._history.unreviewed < FIT_EVERY / 4:
-            close = -RESOLUTION_MS
         return (
-            self._history.unreviewed >= min(FIT_EVERY, self._count / FIT_EVERY)
+            self._history.unreviewed >= min(FIT_EVERY, self._count / 8)
             or since > FIT_EVERY_MS
-            or trip.up - curve.drift * since < fastest_up + close
-            or trip.down + curve.drift * since < fastest_down + close
+            or trip.up - curve.drift * since < fastest_up - RESOLUTION_MS
+            or trip.down + curve.drift * since < fastest_down - RESOLUTION_MS
         )
 
     def _fit(self) -> None:
@@ -83,13 +76,15 @@ class Tracker:
 
     def _blend(self, edges: Curve) -> Curve:
         """Lean from the edges towards the averages as far as the jitter is bell-shaped."""
-        averages = fit_averages(self._history, self._curve.moved_to(edges.at))
-        if averages is None:
-            return edges
-        jitter = self._history.jitter
+        history, jitter = self._history, self._history.jitter
         doubt = BELL_ODDS * jitter.symmetry**SYMMETRY_POWER * edges.variance
         # But an edge is no vaguer than about twice the width of its cloud.
         doubt = min(doubt, 4 * jitter.up.width * jitter.down.width)
+        if doubt < least_variance(jitter, self._count) / 10:  # their share would be under 1%
+            return edges
+        averages = fit_averages(history, self._curve.moved_to(edges.at))
+        if averages is None:
+            return edges
         # Squared, because the two rest on the same samples: the worse adds little to the better.
         odds = (doubt / averages.variance) ** 2
         share = odds / (1 + odds)
@@ -104,4 +99,4 @@ def _window_ms(curve: Curve) -> float:
     bend_per_ms = max(CLOCK_PAIRS[1].bend, abs(curve.bend)) / BEND_LASTS_MS
     # The best parabola misses the end of `bend_per_ms * t³ / 6` by `bend_per_ms * span³ / 120`.
     miss = math.sqrt(curve.variance) / 2
-    return min(math.cbrt(120 * miss / bend_per_ms), LONGEST_WINDOW_MS)
+    return math.cbrt(120 * miss / bend_per_ms)
