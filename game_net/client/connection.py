@@ -135,7 +135,7 @@ class Connection:
 
     def post_inputs(self, payloads: list[bytes], known: Welcome | None) -> None:
         """These pass any waiting messages. If they are lost, the game posts them again."""
-        if self.phase is Phase.RUNNING and known is self._membership.welcome:
+        if self._braid and known is self._membership.welcome:
             self._inputs += payloads
             self._plan_flush(0)
 
@@ -325,26 +325,27 @@ class Connection:
         self._driver.later(max(1.0, wait_ms), partial(self._beat, line))
 
     def _plan_flush(self, delay_ms: float) -> None:
-        def flush() -> None:
-            self._planned_flushes.discard(delay_ms)
-            self._send()
-
-        if self.phase is Phase.RUNNING and delay_ms not in self._planned_flushes:
+        if self._braid and delay_ms not in self._planned_flushes:
             self._planned_flushes.add(delay_ms)
-            self._driver.later(delay_ms, flush)
+            self._driver.later(delay_ms, partial(self._flush, delay_ms))
+
+    def _flush(self, planned_delay_ms: float) -> None:
+        self._planned_flushes.discard(planned_delay_ms)
+        self._send()
 
     def _send(self, ping: Ping | None = None) -> None:
         """Send all that may go now, in one write."""
         if self._braid is None:
             return
-        payloads, self._inputs = self._inputs, []
-        incoming = self._membership.incoming
-        if ping and not self._membership.outgoing.is_all_sent:
-            self._stalls.bulk_ms = self._now()
+        payloads, self._inputs, membership = self._inputs, [], self._membership
         # While the game is not reading, acks are withheld, and so the server keeps the backlog.
-        if (ping or incoming.owes_ack) and not self.inbox.full:
-            payloads.append(encode(incoming.ack(self.snapshot_seen)))
-        self._braid.send(payloads + self._membership.take(), encode(ping) if ping else None)
+        if (ping or membership.incoming.owes_ack) and not self.inbox.full:
+            payloads.append(encode(membership.incoming.ack(self.snapshot_seen)))
+        if not membership.outgoing.is_all_sent:
+            if ping:
+                self._stalls.bulk_ms = self._now()
+            payloads += membership.take()
+        self._braid.send(payloads, encode(ping) if ping else None)
 
     def _hang_up(self, phase: Phase, code: int, reason: str) -> None:
         channel, sides = self._braid or self._line, self._sides

@@ -295,9 +295,9 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
             if self.replica:
                 self.replica.clock_jumped()
         while self._arrivals:
-            item, local_ms, _ = self._arrivals.pop()
+            arrival = self._arrivals.pop()
             try:
-                self._apply(item, self.sync.server_time(local_ms))
+                self._apply(arrival.item, self.sync.server_time(arrival.local_ms))
             except ProtocolError as error:
                 self._arrivals.clear()
                 self._driver.later(0, partial(self._connection.reject, error))

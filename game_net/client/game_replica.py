@@ -39,7 +39,7 @@ class GameReplica(Replica):
         if snapshot is not self._newest:
             return
         _, spawn_lags = notes_in(view)
-        self._confirmed = own_state_in(view, self._rules)
+        self._confirmed = own_state_in(view)
         self._is_playing = self._confirmed is not None
         has_respawned, self._life = snapshot.life != self._life, snapshot.life
         distance = self._me.confirm(self._confirmed, player, snapshot, view.world)

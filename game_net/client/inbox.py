@@ -2,7 +2,8 @@
 
 from collections import deque
 from itertools import count
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from game_net.client.events import Disconnected, SessionLost
 from game_net.errors import ProtocolError
@@ -15,7 +16,7 @@ SUPERSEDED_MS = 250.0  # a game that is running wants each `latest=` message; a 
 Item = Welcome | Reliable | Snapshot | Move | Disconnected | SessionLost
 
 
-class Arrival(NamedTuple):
+class Arrival(Struct):
     item: Item
     local_ms: float
     size: int

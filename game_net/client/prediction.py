@@ -28,10 +28,13 @@ class Steps:
         self._picture: Column = NOTHING
         self._world: World | None = None  # painted only if a step looks at it
 
-    def run(self, state: Any, move: tuple[int, Values], dt_s: float) -> Any:
-        tick, values = move
+    def run(self, state: Any, move: tuple[Any, ...], dt_s: float) -> Any:
+        """`move` is the tick, and then the input's values."""
+        tick, given = move[0], self._rules.input_from(move[1:])
+        if not self._rules.takes_around:
+            return self._rules.step_in(None)(state, given, dt_s)
         around = Surroundings(self.player, tick, self._get_world)
-        result = self._rules.step_in(around)(state, self._rules.input_from(values), dt_s)
+        result = self._rules.step_in(around)(state, given, dt_s)
         self.spawned.pop(tick, None)  # from a preview, or from before a correction
         if around.spawned:
             self.spawned[tick] = around.spawned
@@ -83,14 +86,14 @@ class Prediction:
     def step_to(self, tick: int, values: Values, local_ms: float) -> None:
         if self._me:
             first_tick = self._inputs.tick + 1
-            for move in enumerate(self._inputs.make_up_to(tick, values), first_tick):
-                self._me.predict(move, local_ms)
+            for at, made in enumerate(self._inputs.make_up_to(tick, values), first_tick):
+                self._me.predict((at, *made), local_ms)
 
     def drawn(self, values: Values, fraction: float, local_ms: float) -> Any:
         """A new state for this frame, or None for a spectator."""
         if self._me is None:
             return None
-        coming = self._inputs.tick + 1, self._inputs.taps.preview(values)
+        coming = self._inputs.tick + 1, *self._inputs.taps.preview(values)
         me = self._me.smoothed(local_ms, coming, fraction)
         return copy_state(me) if me is self._me.state else me
 

@@ -20,7 +20,7 @@ class SteplessReplica(Replica):
 
     @property
     def confirmed(self) -> Any:
-        return self._newest and own_state_in(self._view, self._rules)
+        return self._newest and own_state_in(self._view)
 
     def reset(self) -> None:
         super().reset()

@@ -12,7 +12,7 @@ import msgspec
 from game_net.game.game import BaseGame, NoInput
 from game_net.state.shapes import SCALARS, SHAPES, Kind, declared_fields, hints_of
 
-FORMAT = 3  # of inputs and snapshots
+FORMAT = 4  # of inputs and snapshots
 NAME_CHARS = 18  # a refusal quotes two of these, and has to fit in a close frame
 
 

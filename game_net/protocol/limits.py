@@ -43,15 +43,18 @@ class Allowance:
         self._left, self._at_ms = rate.burst, now_ms
 
     def covers(self, amount: int, now_ms: float) -> bool:
-        self._left = min(self.burst, self._left + (now_ms - self._at_ms) * self._per_ms)
-        self._at_ms = now_ms
-        return self._left >= max(amount, self._least)
+        left = self._left + (now_ms - self._at_ms) * self._per_ms
+        return min(left, self.burst) >= max(amount, self._least)
 
     def spend(self, amount: int, now_ms: float) -> bool:
         """Take the amount, if it is covered."""
-        if covered := self.covers(amount, now_ms):
-            self._left -= max(amount, self._least)
-        return covered
+        left = self._left + (now_ms - self._at_ms) * self._per_ms
+        left = self.burst if left > self.burst else left
+        left -= amount if amount > self._least else self._least
+        if left < 0:
+            return False
+        self._left, self._at_ms = left, now_ms
+        return True
 
 
 class LatestSizes:

@@ -4,7 +4,7 @@ The server counts on the last one that it sent. If a client gets a snapshot befo
 keeps it and says so, and the server goes back to the newest that the client could use.
 """
 
-from typing import NamedTuple
+from collections import deque
 
 from game_net.protocol.messages import Snapshot
 from game_net.replication.views import View, ViewChanges
@@ -14,41 +14,36 @@ KEPT = 8  # by a client. Against an older baseline a snapshot is stranded, which
 
 class Sent:
     def __init__(self) -> None:
-        self.baseline = 0
-        """The tick of the snapshot that the next is written against, or 0 for none."""
-        self._views = {0: View()}
-        self._usable = self._rebased_after = 0
-
-    @property
-    def baseline_view(self) -> View:
-        return self._views[self.baseline]
+        self.baseline, self.baseline_view = 0, View()
+        """The snapshot that the next is written against: its tick, or 0 for none, and its view."""
+        self._views = deque([(0, self.baseline_view)])  # from the newest that the client could use
+        self._rebased_after = 0
 
     @property
     def is_at_newest(self) -> bool:
         """Otherwise the client may have a later view than the baseline, or may not."""
-        return self.baseline == max(self._views)
+        return self.baseline == self._views[-1][0]
 
     def add(self, tick: int, view: View) -> None:
-        self._views[tick], self.baseline = view, tick
+        self.baseline, self.baseline_view = tick, view
+        self._views.append((tick, view))
 
     def confirmed(self, usable: int, stranded: int) -> None:
         """The client's newest snapshot that it could use, and its newest that it could not."""
-        if usable > self._usable and usable in self._views:
-            self._usable = usable
-            while (oldest := next(iter(self._views))) < usable:
-                del self._views[oldest]
-            self.baseline = max(self.baseline, usable)
-        if stranded > max(self._usable, self._rebased_after):
+        views = self._views
+        while len(views) > 1 and views[1][0] <= usable:
+            views.popleft()
+        if self.baseline < views[0][0]:
+            self.baseline, self.baseline_view = views[0]
+        if stranded > self._rebased_after and stranded > views[0][0]:
             self.rebase()
 
     def rebase(self) -> None:
         """What was sent since the client's last word may never arrive."""
-        self.baseline, self._rebased_after = self._usable, max(self._views)
-
-
-class Unpacked(NamedTuple):
-    snapshot: Snapshot
-    view: View
+        (self.baseline, self.baseline_view), self._rebased_after = (
+            self._views[0],
+            self._views[-1][0],
+        )
 
 
 class Received:
@@ -62,9 +57,9 @@ class Received:
     @property
     def stranded(self) -> int:
         """The tick of the newest snapshot that waits for its baseline, or 0."""
-        return max(self._waiting, default=0)
+        return max(self._waiting) if self._waiting else 0
 
-    def take(self, snapshot: Snapshot) -> list[Unpacked]:
+    def take(self, snapshot: Snapshot) -> list[tuple[Snapshot, View]]:
         """The snapshots that can be unpacked now that this one has come, oldest first."""
         waiting, views, unpacked = self._waiting, self._views, []
         waiting[snapshot.tick] = snapshot
@@ -72,7 +67,7 @@ class Received:
             age = waiting[tick].baseline_age
             if base := views.get(tick - age) if age else View():
                 views[tick] = self._applied(base, waiting[tick])
-                unpacked.append(Unpacked(waiting.pop(tick), views[tick]))
+                unpacked.append((waiting.pop(tick), views[tick]))
                 self.usable = max(self.usable, tick)
         while len(views) > KEPT:
             del views[min(views)]

@@ -4,8 +4,7 @@ A column that the two share costs nothing, and so neither does anything inside i
 """
 
 import struct
-from collections.abc import Sequence
-from itertools import pairwise, repeat
+from itertools import pairwise, repeat, zip_longest
 from operator import is_not, ne, sub
 from typing import Any
 
@@ -75,15 +74,12 @@ class Changes:
         if old is new:
             return None
         if not isinstance(old, Mixed) and not isinstance(new, Mixed):
-            if old.form is new.form and (
-                not isinstance(new, Records) or _names(old) == _names(new)
-            ):
+            if old.form is new.form and _has_same_fields(old, new):
                 return self._group_change(old, new) or None
         elif _has_same_groups(old, new):
             pairs = zip(groups_of(old).values(), groups_of(new).values(), strict=True)
-            return (
-                _trimmed([None if a is b else self._group_change(a, b) for a, b in pairs]) or None
-            )
+            changes = [None if a is b else self._group_change(a, b) for a, b in pairs]
+            return _trimmed(changes) or None
         return self._change_of_forms(old, new)
 
     def _change_of_forms(self, old: Column, new: Column) -> dict[Any, Any]:
@@ -105,13 +101,11 @@ class Changes:
         if isinstance(new, Leaves):
             return self._leaves.between(old, new)
         if isinstance(new, Records):
-            olds, change = old.fields, self._column_change
-            return _trimmed(
-                [
-                    None if (was := olds.get(name, NOTHING)) is field else change(was, field)
-                    for name, field in new.fields.items()
-                ]
-            )
+            olds, changes = old.fields, []
+            for name, field in new.fields.items():
+                was = olds.get(name, NOTHING)
+                changes.append(None if was is field else self._column_change(was, field))
+            return _trimmed(changes)
         items = self._column_change(old.items, new.items)
         keys = new.keys and self._column_change(old.keys or NOTHING, new.keys)
         if old.ids is new.ids and old.items.ids is new.items.ids and old.lengths == new.lengths:
@@ -127,12 +121,12 @@ class Changes:
         if isinstance(change, dict):
             return self._with_new_forms(old, change, ids)
         if not isinstance(old, Mixed):
-            return self._group(old, change or [], ids, _names(old))
+            return self._group(old, change or [], ids)
         if ids != old.ids:
             raise ValueError("a column's rows changed, but not its forms")
         changes = _padded(change or [], len(old.groups))
         groups = {
-            form: self._group(group, its, group.ids, _names(group)) if its else group
+            form: self._group(group, its, group.ids) if its else group
             for (form, group), its in zip(old.groups.items(), changes, strict=True)
         }
         return Mixed(ids, old.forms, groups)
@@ -154,18 +148,21 @@ class Changes:
         olds, groups = groups_of(old), {}
         for form, rows in rows_by_form(forms).items():
             was, (names, its_change) = olds.get(form) or empty_group(form), named[form]
-            names = _names(was) if names is None else names
             groups[form] = self._group(was, its_change, ids_at(ids, rows, was.ids), names)
         return column_of(ids, forms, groups)
 
-    def _group(self, old: Group, change: list[Any], ids: Ids, names: Sequence[str]) -> Group:
+    def _group(self, old: Group, change: list[Any], ids: Ids, names: Any = None) -> Group:
         if isinstance(old, Leaves):
             return self._leaves.applied(old, change, ids)
         if isinstance(old, Records):
-            changes = zip(names, _padded(change, len(names)), strict=True)
-            fields = {
-                name: self._column(old.fields.get(name, NOTHING), its, ids) for name, its in changes
-            }
+            fields = {}
+            for name, its in zip_longest(old.fields if names is None else names, change):
+                if type(name) is not str:
+                    raise ValueError("it changes a field that has no name")
+                was = old.fields.get(name, NOTHING)
+                fields[name] = (
+                    was if its is None and ids is was.ids else self._column(was, its, ids)
+                )
             return Records(old.form, ids, fields)
         items_change, keys_change, lengths_change, runs = _padded(change, 4)
         lengths = old.lengths
@@ -175,11 +172,8 @@ class Changes:
         if sum(lengths) != len(item_ids):
             raise ValueError("the lengths do not add up")
         items = self._column(old.items, items_change, item_ids)
-        keys = (
-            self._column(old.keys or NOTHING, keys_change, item_ids)
-            if old.form.cls is dict
-            else None
-        )
+        has_keys = old.form.cls is dict
+        keys = self._column(old.keys or NOTHING, keys_change, item_ids) if has_keys else None
         return Collections(old.form, ids, lengths, items, keys)
 
 
@@ -187,11 +181,16 @@ def _names(group: Group) -> list[str]:
     return list(group.fields) if isinstance(group, Records) else []
 
 
+def _has_same_fields(old: Any, new: Group) -> bool:
+    """`old` has the same form."""
+    return not isinstance(new, Records) or [*old.fields] == [*new.fields]
+
+
 def _has_same_groups(old: Column, new: Column) -> bool:
     if not (isinstance(old, Mixed) and isinstance(new, Mixed) and old.ids is new.ids):
         return False
     same_forms = old.forms is new.forms or old.forms == new.forms
-    return same_forms and all(_names(old.groups[f]) == _names(g) for f, g in new.groups.items())
+    return same_forms and all(_has_same_fields(old.groups[f], g) for f, g in new.groups.items())
 
 
 def _lengths_of(column: Collections) -> Leaves:

@@ -34,17 +34,17 @@ class InputQueue:
         self._step_ms, self._delay = step_ms, AdaptiveDelay(STARVED_SHARE)
         self._waiting: deque[tuple[int, Values, Shown]] = deque()
         self._catch_up_ticks = tick_at(CATCH_UP_MS, step_ms)
-        self._next_change = tick
+        self._next_change, self._change_ticks = tick, tick_at(CHANGE_EVERY_MS, step_ms)
 
     def put(self, first_tick: int, inputs: list[Values], shown: Shown, now_ms: float) -> None:
         """`now_ms` is the game's time."""
         waiting, last = self._waiting, (now_ms + TOO_EARLY_MS) / self._step_ms
-        had = waiting[-1][0] if waiting else self.tick
+        had = newest = waiting[-1][0] if waiting else self.tick
         for tick, values in enumerate(inputs, first_tick):
             if had < tick <= last:
-                waiting.append((tick, values, shown))
-        if waiting and waiting[-1][0] > had:
-            self._delay.arrived(waiting[-1][0] * self._step_ms, now_ms)
+                waiting.append((newest := tick, values, shown))
+        if newest > had:
+            self._delay.arrived(newest * self._step_ms, now_ms)
 
     def skip_to(self, now: int) -> None:
         """For a spectator, who starts from the present on becoming a player."""
@@ -57,27 +57,33 @@ class InputQueue:
             self._follow_link(now)
         wanted, waiting = now - self.delay_ticks, self._waiting
         overdue = wanted - self._catch_up_ticks
-        # After a pause of the server itself, most of the lost time is skipped.
-        self.tick = max(self.tick, overdue - self._catch_up_ticks)
-        while waiting and waiting[0][0] <= self.tick:
-            waiting.popleft()
+        if self.tick < overdue:
+            self._skip_to_within_reach_of(overdue)
         while self.tick < (wanted if waiting else overdue):
             self.tick += 1
             if waiting and waiting[0][0] == self.tick:
-                _, values, (at_ms, newest) = waiting.popleft()
+                _, values, shown = waiting.popleft()
+                now_ms, before_ms = now * self._step_ms, self.shown[0]
                 # A picture never runs backwards, and is never of the future.
-                at_ms = min(max(at_ms, self.shown[0]), now * self._step_ms)
-                self.shown = at_ms, newest
+                if not before_ms <= shown[0] <= now_ms:
+                    shown = min(max(shown[0], before_ms), now_ms), shown[1]
+                self.shown = shown
                 yield values
             else:
                 yield None
 
+    def _skip_to_within_reach_of(self, overdue: int) -> None:
+        """After a pause of the server itself, most of the lost time is skipped."""
+        self.tick = max(self.tick, overdue - self._catch_up_ticks)
+        while self._waiting and self._waiting[0][0] <= self.tick:
+            self._waiting.popleft()
+
     def _follow_link(self, now: int) -> None:
-        self._next_change = now + tick_at(CHANGE_EVERY_MS, self._step_ms)
+        self._next_change = now + self._change_ticks
         # A picture needs the snapshot after its moment, but a step needs only its own input.
         needed_ms = self._delay.target_ms - MARGIN_MS - self._step_ms
-        needed = min(needed_ms, LONGEST_DELAY_MS) / self._step_ms
-        if needed > self.delay_ticks:
+        needed, ticks = min(needed_ms, LONGEST_DELAY_MS) / self._step_ms, self.delay_ticks
+        if needed > ticks:
             self.delay_ticks += 1
-        elif max(0.0, needed) + SPARE_STEPS < self.delay_ticks - 1:
+        elif ticks > 1 and needed + SPARE_STEPS < ticks - 1:
             self.delay_ticks -= 1

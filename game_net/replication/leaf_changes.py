@@ -46,15 +46,18 @@ class LeafChanges:
             before, new_rows = alignment.rearranged(before, values), alignment.new_rows
         if new_rows:
             edits += self._literal(NEW_ROWS, pick(values, new_rows))
-        steps = new.made_by if new.made_by and new.made_by.before is old.values else None
-        rows, size = steps.rows if steps else differing_rows(before, values), len(values)
+        if new.made_by and new.made_by[0] is old.values:
+            _, rows, steps = new.made_by
+        else:
+            rows, steps = differing_rows(before, values), b""
+        size = len(values)
         if not rows:
             return edits
         where: Any = KEPT_ROWS if new_rows else ALL_ROWS
         if len(rows) + len(new_rows) < size:
             where = write_rows(rows, size)
         if steps:
-            return [*edits, HALF_STEPS, where, steps.packed]
+            return [*edits, HALF_STEPS, where, steps]
         return edits + self._edits(rows, pick(before, rows), pick(values, rows), where, size)
 
     def applied(self, old: Leaves, edits: list[Any], ids: Ids) -> Leaves:

@@ -24,7 +24,8 @@ class Throttle:
     def __init__(self, interval_ms: float) -> None:
         self._most = self._limit = max(2.0, UNSEEN_MS / interval_ms)
         self._unseen: deque[_Sent] = deque()
-        self._sent_bytes = 0
+        self._sent_bytes = self._seen_bytes = 0
+        self._proven_bytes = UNPROVEN_BYTES
         self._deliveries = deque([(-math.inf, 0)])  # the last second's: when, and the total by then
         self._fastest_ms = self._period_fastest_ms = math.inf
         self._period_began_ms: float | None = None
@@ -33,9 +34,8 @@ class Throttle:
     def has_room(self) -> bool:
         if not self._unseen:
             return True
-        seen_bytes = self._deliveries[-1][1]
-        proven_bytes = max(UNPROVEN_BYTES, seen_bytes - self._deliveries[0][1])
-        return len(self._unseen) + 1 <= self._limit and self._sent_bytes - seen_bytes < proven_bytes
+        unseen_bytes = self._sent_bytes - self._seen_bytes
+        return len(self._unseen) + 1 <= self._limit and unseen_bytes < self._proven_bytes
 
     def is_far_behind(self, now_ms: float) -> bool:
         return bool(self._unseen) and now_ms - self._unseen[0][1] > UNSEEN_MS
@@ -45,18 +45,18 @@ class Throttle:
         self._unseen.append((tick, now_ms, self._sent_bytes, not self._unseen))
 
     def seen(self, tick: int, now_ms: float) -> None:
-        newest = None
-        while self._unseen and self._unseen[0][0] <= tick:
-            newest = self._unseen.popleft()
+        unseen, newest = self._unseen, None
+        while unseen and unseen[0][0] <= tick:
+            newest = unseen.popleft()
             self._delivered += 1
         if newest is None:
             return
-        _, sent_ms, total_bytes, went_alone = newest
-        self._deliveries.append((now_ms, total_bytes))
-        while self._deliveries[1][0] < now_ms - UNSEEN_MS:
-            self._deliveries.popleft()
+        _, sent_ms, self._seen_bytes, went_alone = newest
+        if self._sent_bytes - self._deliveries[-1][1] > UNPROVEN_BYTES / 4:
+            self._note_delivery(now_ms)
         trip_ms = now_ms - sent_ms
-        self._period_fastest_ms = min(self._period_fastest_ms, trip_ms)
+        if trip_ms < self._period_fastest_ms:
+            self._period_fastest_ms = trip_ms
         # One snapshot cannot queue behind itself, so that is how slow the path is now.
         if trip_ms < self._fastest_ms or (went_alone and self._limit < 2):
             self._fastest_ms = trip_ms
@@ -65,6 +65,13 @@ class Throttle:
         elif now_ms - self._period_began_ms >= PERIOD_MS:
             self._adjust(self._delivered / (now_ms - self._period_began_ms), trip_ms)
             self._period_began_ms, self._period_fastest_ms, self._delivered = None, math.inf, 0
+
+    def _note_delivery(self, now_ms: float) -> None:
+        deliveries = self._deliveries
+        deliveries.append((now_ms, self._seen_bytes))
+        while deliveries[1][0] < now_ms - UNSEEN_MS:
+            deliveries.popleft()
+        self._proven_bytes = max(UNPROVEN_BYTES, self._seen_bytes - deliveries[0][1])
 
     def _adjust(self, delivered_per_ms: float, latest_ms: float) -> None:
         if self._period_fastest_ms > self._fastest_ms + QUEUE_MS:

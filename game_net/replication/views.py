@@ -1,18 +1,16 @@
 """What the server shows each player: one picture of the world, and their part of it."""
 
 from collections.abc import Sequence
-from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from game_net.game.game import Game
 from game_net.game.rules import Rules
 from game_net.replication.changes import NO_CHANGE, NOTHING, Changes
-from game_net.replication.rows import Row, are_fields, changed_fields, pack_fields, with_fields
+from game_net.replication.rows import Row, Rows, changes_between, is_for_a_row, state_in
 from game_net.replication.sight import Sight
 from game_net.smoothing.reel import Reel
-from game_net.state.msgpack import encode
 from game_net.state.paths import Aliases, find_aliases, link_aliases
 from game_net.state.pictures.columns import Collections, Column
 from game_net.state.pictures.leaf_scan import Rounding
@@ -27,7 +25,7 @@ PlayerKey = tuple[int, int]
 """A player's id and life. In the picture of the world, they come before the world's own keys."""
 
 
-class View(NamedTuple):
+class View(Struct, frozen=True):
     """All that one snapshot holds."""
 
     world: Column = NOTHING
@@ -37,7 +35,7 @@ class View(NamedTuple):
     """The places in that state which hold one and the same object, and the lags of its spawns."""
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, frozen=True):
     """The picture of the whole world, and the rows of it that one player may see."""
 
     whole: Collections
@@ -52,15 +50,16 @@ class ViewChanges:
     def __init__(self, rules: Rules) -> None:
         self.world = Changes(rules.codec, world_rounding(rules))
         self.exact = Changes(rules.codec, Rounding.NONE)
+        self._rows = Rows(rules.codec)
 
     def own_between(self, old: Column | Row, new: Column | Row) -> Raw:
         if isinstance(new, list):
-            return pack_fields(fields) if (fields := changed_fields(old, new)) else NO_CHANGE
+            return changes_between(old, new) or NO_CHANGE
         return self.exact.between(NOTHING if isinstance(old, list) else old, new)
 
     def own_applied(self, old: Column | Row, packed: Raw) -> Column | Row:
-        if are_fields(packed):
-            return with_fields(old, packed)
+        if is_for_a_row(packed):
+            return self._rows.applied(old, packed)
         if isinstance(old, list):
             return old if packed == NO_CHANGE else self.exact.applied(NOTHING, packed)
         return self.exact.applied(old, packed)
@@ -89,18 +88,24 @@ def state_scanner(rules: Rules) -> Scanner:
 
 def scene_from(entities: dict[Any, Any]) -> tuple[dict[PlayerKey, Any], dict[int | str, Any]]:
     """The players and the world, from a painted picture."""
-    keys = list(takewhile(lambda key: type(key) is tuple, entities))
-    return {key: entities.pop(key) for key in keys}, entities
+    players = {}
+    for key, entity in entities.items():
+        if type(key) is not tuple:
+            break
+        players[key] = entity
+    for key in players:
+        del entities[key]
+    return players, entities
 
 
 def notes_in(view: View) -> tuple[Aliases, dict[str, int]]:
     return paint(view.notes) or ((), {})
 
 
-def own_state_in(view: View, rules: Rules) -> Any:
+def own_state_in(view: View) -> Any:
     """A new one."""
     if isinstance(view.own, list):
-        return rules.codec.unpack(encode(view.own))
+        return state_in(view.own)
     return link_aliases(paint(view.own), notes_in(view)[0])
 
 
@@ -113,6 +118,7 @@ class Camera:
 
     def __init__(self, rules: Rules) -> None:
         self._scanner = state_scanner(rules)
+        self._has_visible = getattr(rules.game, "visible", None) is not Game.visible
         self._picture: Any = None
         self._entities: list[Any] = []
         self._sight: Sight | None = None
@@ -127,19 +133,23 @@ class Camera:
         has_new_keys = before is None or before.keys is not self._picture.keys
         if has_new_keys and not {int, str}.issuperset(map(type, game.world)):
             raise TypeError("the keys of `world` must be ints or strings")
-        self._entities, self._sight = list(entities.values()), None
+        self._everything, self._sight = Sighting(self._picture, None), None
+        is_limited = game.sight is not None or self._has_visible
+        self._entities = list(entities.values()) if is_limited else []
 
     def sighting(self, game: Game[Any, Any], player: int) -> Sighting:
+        if not self._entities:
+            return self._everything
         entities, me = self._entities, game.players.get(player)
         rows: Sequence[int] | None = None
         if game.sight is not None and me is not None:
             self._sight = self._sight or Sight(entities)
             rows = self._sight.rows_near(me, game.sight)
-        if type(game).visible is not Game.visible:
+        if self._has_visible:
             own_row = list(game.players).index(player) if player in game.players else None
             rows = range(len(entities)) if rows is None else rows
             rows = [row for row in rows if row == own_row or game.visible(player, entities[row])]
-        return Sighting(self._picture, rows and tuple(rows))
+        return self._everything if rows is None else Sighting(self._picture, rows)
 
 
 class NoteTaker:
@@ -147,39 +157,32 @@ class NoteTaker:
         self._scanner = Scanner(check=rules.codec.check_class)
         self._nothing: Column | None = None  # the usual picture, while it is the latest
 
-    def picture_of(
-        self, state: Any, spawn_lags: dict[str, int], censor: Censor | None = None
-    ) -> Column:
-        if (
-            aliases := ()
-            if state is None
-            else find_aliases(state, censor.hides if censor else None)
-        ) or spawn_lags:
+    def picture_of(self, aliases: Aliases, spawn_lags: dict[str, int]) -> Column:
+        if aliases or spawn_lags:
             self._nothing = None
             return self._scanner.scan((aliases, spawn_lags))
-        self._nothing = self._nothing or self._scanner.scan(None)
+        if self._nothing is None:
+            self._nothing = self._scanner.scan(None)
         return self._nothing
 
 
 class Viewer:
     """Makes one player's views of a `Game`."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, rows: Rows) -> None:
         self._selection, self._notes = Selection(), NoteTaker(rules)
         self._censor = Censor() if rules.has_secrets else None
-        blend = None if rules.has_step else rules.game.blend  # what is not predicted is blended
-        self._row_of = rules.codec.row_of if rules.has_step else lambda _: None
+        self._rows = rows if rules.has_step else None  # what is not predicted is blended
+        blend = None if rules.has_step else rules.game.blend
         self._own = Scanner(Rounding.NONE, blend, rules.codec.check_class, self._censor)
 
     def view(
         self, players: dict[int, Any], player: int, sighting: Sighting, spawn_lags: dict[str, int]
     ) -> View:
-        state = players.get(player)
-        if row := self._row_of(state):
-            return View(
-                sighting.picture(self._selection), row, self._notes.picture_of(None, spawn_lags)
-            )
-        if self._censor:
-            self._censor.admit(state, players.values())
-        own, notes = self._own.scan(state), self._notes.picture_of(state, spawn_lags, self._censor)
-        return View(sighting.picture(self._selection), own, notes)
+        state, world, censor = players.get(player), sighting.picture(self._selection), self._censor
+        if self._rows and (row := self._rows.row_of(state)):
+            return View(world, row, self._notes.picture_of((), spawn_lags))
+        if censor:
+            censor.admit(state, players.values())
+        own, aliases = self._own.scan(state), find_aliases(state, censor.hides if censor else None)
+        return View(world, own, self._notes.picture_of(aliases, spawn_lags))

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from game_net.clock.timers import Timer
-from game_net.game.around import Surroundings
+from game_net.game.around import Surroundings, World
 from game_net.game.game import Game, Scene, blank_game
 from game_net.game.rules import Rules
-from game_net.game.schema import Values
 from game_net.protocol.messages import Inputs
 from game_net.replication.input_queue import InputQueue
 from game_net.replication.rewind import Rewind
+from game_net.replication.rows import Rows
 from game_net.replication.views import Camera, View, Viewer, scene_from
 from game_net.server.match import Match
 from game_net.server.member import Member, Presence
@@ -21,12 +21,12 @@ from game_net.state.copying import copy_state
 
 
 class GameSeat(Seat):
-    def __init__(self, member: Member, rules: Rules, tick: int) -> None:
+    def __init__(self, member: Member, rules: Rules, rows: Rows, tick: int) -> None:
         super().__init__(member, rules)
         self.key = member.id, 0
         """The player's id and life."""
         self.inputs = InputQueue(tick, rules.step_ms)
-        self.viewer, self.rewind = Viewer(rules), Rewind(rules)
+        self.viewer, self.rewind = Viewer(rules, rows), Rewind(rules)
         self.spawn_lags: dict[str, int] = {}
         """For what this player has spawned: how many ticks after its input that was."""
 
@@ -34,6 +34,7 @@ class GameSeat(Seat):
 class GameMatch(Match[Game, GameSeat]):
     def _blank_game(self, options: dict[str, Any]) -> Game:
         self._camera, self._snapshots_due = Camera(self._rules), 0
+        self._rows = Rows(self._rules.codec)
         self._pictured_keys: object = None
         self._has_act = self._rules.game.act is not Game.act  # type: ignore[attr-defined]
         self._timers: set[Timer] = set()
@@ -41,14 +42,13 @@ class GameMatch(Match[Game, GameSeat]):
         return blank_game(self._rules.game, self, self._room.name, options, self._pace.time_of(0))
 
     def _new_seat(self, member: Member) -> GameSeat:
-        return GameSeat(member, self._rules, self._pace.tick)
+        return GameSeat(member, self._rules, self._rows, self._pace.tick)
 
-    def _take_inputs(self, seat: GameSeat, message: Inputs) -> None:
+    def _take_inputs(self, seat: GameSeat, message: Inputs, now_ms: float) -> None:
         inputs = self._rules.decode_inputs(message.inputs)
-        if not self._is_stepped(seat):
-            return
-        shown = message.shown_ms, message.shown_snapshot
-        seat.inputs.put(message.first_tick, inputs, shown, self._pace.elapsed_ms())
+        if self._rules.has_step and seat.member.id in self.game.players:
+            shown = message.shown_ms, message.shown_snapshot
+            seat.inputs.put(message.first_tick, inputs, shown, now_ms - self._pace.opened_ms)
 
     def _begin(self) -> None:
         self._pace.start(self._step, self._report_if_due)
@@ -102,36 +102,38 @@ class GameMatch(Match[Game, GameSeat]):
     def _step(self) -> None:
         if watching := watcher.get():
             watching.begin()
-        for seat in self._seats.values():
+        now, has_step = self._pace.tick, self._rules.has_step
+        for player, seat in self._seats.items():
             try:
-                if not self._is_stepped(seat):
-                    seat.inputs.skip_to(self._pace.tick)
+                if not (has_step and player in self.game.players):
+                    seat.inputs.skip_to(now)
                 elif seat.member.presence is not Presence.LEAVING:
-                    for values in seat.inputs.due(self._pace.tick):
-                        self._step_player(seat, values or copy_state(self._rules.neutral))
+                    self._step_player(player, seat, now)
             except Exception:
                 self._report_failure(seat.member)
-        self._set_time(self._pace.tick)
+        self._set_time(now)
         self._run_or_close_room(self.game.update, self._rules.dt_s)
         if watching:
             watching.end()
 
-    def _is_stepped(self, seat: GameSeat) -> bool:
-        return self._rules.has_step and seat.member.id in self.game.players
+    def _step_player(self, player: int, seat: GameSeat, now: int) -> None:
+        game, rules = self.game, self._rules
+        for values in seat.inputs.due(now):
+            if player not in game.players:
+                continue
+            given, tick = rules.input_from(values or copy_state(rules.neutral)), seat.inputs.tick
+            around = Surroundings(player, tick, self._get_world) if rules.takes_around else None
+            step, state = rules.step_in(around), game.players[player]
+            game.players[player] = run_step(step, state, given, rules.dt_s, muted=True)
+            if around:
+                for key, entity in around.spawned.items():
+                    game.world[key], seat.spawn_lags[key] = entity, now - tick
+            if self._has_act:
+                self._set_time(tick)
+                game.act(player, given)
 
-    def _step_player(self, seat: GameSeat, values: Values) -> None:
-        game, rules, player, tick = self.game, self._rules, seat.member.id, seat.inputs.tick
-        if player not in game.players:
-            return
-        given = rules.input_from(values)
-        around = Surroundings(player, tick, lambda: game.world) if rules.takes_around else None
-        step = rules.step_in(around)
-        game.players[player] = run_step(step, game.players[player], given, rules.dt_s, muted=True)
-        for key, entity in around.spawned.items() if around else ():
-            game.world[key], seat.spawn_lags[key] = entity, self._pace.tick - tick
-        if self._has_act:
-            self._set_time(tick)
-            game.act(player, given)
+    def _get_world(self) -> World:
+        return self.game.world
 
     def _set_time(self, tick: int) -> None:
         self.game.tick, self.game.now_ms = tick, self._pace.time_of(tick)

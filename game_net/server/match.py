@@ -75,7 +75,7 @@ class Match(Generic[AnyGame, AnySeat]):
     def _new_seat(self, member: Member) -> AnySeat:
         raise NotImplementedError
 
-    def _take_inputs(self, seat: AnySeat, message: Inputs) -> None:
+    def _take_inputs(self, seat: AnySeat, message: Inputs, now_ms: float) -> None:
         raise NotImplementedError
 
     def _begin(self) -> None:
@@ -140,16 +140,16 @@ class Match(Generic[AnyGame, AnySeat]):
         except Exception:
             self._report_failure(member)
 
-    def take_inputs(self, member: Member, message: Inputs) -> None:
+    def take_inputs(self, member: Member, message: Inputs, now_ms: float) -> None:
         seat = self._seats.get(member.id)
         if seat is None:
             raise ProtocolError("inputs from a client that is not playing the game")
-        self.saw_snapshot(member, message.usable_snapshot, message.stranded_snapshot)
-        self._take_inputs(seat, message)
+        seat.saw_snapshot(message.usable_snapshot, message.stranded_snapshot, now_ms)
+        self._take_inputs(seat, message, now_ms)
 
-    def saw_snapshot(self, member: Member, usable: int, stranded: int = 0) -> None:
+    def saw_snapshot(self, member: Member, usable: int) -> None:
         if seat := self._seats.get(member.id):
-            seat.saw_snapshot(usable, stranded, self._turns.steady())
+            seat.saw_snapshot(usable, 0, self._turns.steady())
 
     def listing(self) -> bytes:
         try:

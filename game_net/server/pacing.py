@@ -21,7 +21,7 @@ class Pacing:
     def __init__(self, room: str, step_ms: float, turns: Turns) -> None:
         self.tick, self.is_stopped = 0, False
         self._room, self._step_ms, self._turns = room, step_ms, turns
-        self._opened_ms, self._epoch_ms = turns.steady(), turns.now()  # tick 0 on each clock
+        self.opened_ms, self._epoch_ms = turns.steady(), turns.now()  # tick 0 on each clock
         self._work: tuple[Callable[[], None], Callable[[], None]] | None = None
         self._awaited: Callable[[], None] | None = None  # by `run_once`
         self._has_warned = False
@@ -42,10 +42,7 @@ class Pacing:
         self.is_stopped = True
 
     def present_tick(self) -> int:
-        return tick_at(self.elapsed_ms(), self._step_ms)
-
-    def elapsed_ms(self) -> float:
-        return self._turns.steady() - self._opened_ms
+        return tick_at(self._turns.steady() - self.opened_ms, self._step_ms)
 
     def time_of(self, tick: int) -> float:
         """On the shared clock."""
@@ -56,7 +53,7 @@ class Pacing:
             return
         (step, report), started_ms = self._work, self._turns.steady()
         self._follow_shared_clock(started_ms)
-        due = tick_at(started_ms - self._opened_ms, self._step_ms)
+        due = tick_at(started_ms - self.opened_ms, self._step_ms)
         self._skip_to(due - max(1, round(CATCH_UP_MS / self._step_ms)))
         while self.tick < due and not self.is_stopped:
             self.tick += 1
@@ -74,11 +71,11 @@ class Pacing:
 
     def _plan(self, job: Callable[[], None]) -> None:
         """For the next tick."""
-        wait_ms = self._opened_ms + (self.tick + 1) * self._step_ms - self._turns.steady()
+        wait_ms = self.opened_ms + (self.tick + 1) * self._step_ms - self._turns.steady()
         self._turns.later(wait_ms, job) if wait_ms > 0 else self._turns.add(job)
 
     def _follow_shared_clock(self, steady_ms: float) -> None:
-        change = self._turns.now() - (steady_ms - self._opened_ms) - self._epoch_ms
+        change = self._turns.now() - (steady_ms - self.opened_ms) - self._epoch_ms
         self._epoch_ms += change if abs(change) > CLOCK_STEP_MS else change * CLOCK_WEIGHT
 
     def _skip_to(self, tick: int) -> None:

@@ -47,6 +47,7 @@ log = logging.getLogger("game_net.server")
 
 SILENT_MS = 5000.0  # a client pings several times a second
 HEARTBEAT_MS = 1000.0  # for a client whose pings are stuck behind a long upload
+PLAIN_INPUTS_BYTES = 256  # at the most messages a second, these cannot hold too many lists
 OVER_THE_RATE = "over the rate limit: 3,072 messages or 1.5 MiB a second"
 
 
@@ -82,7 +83,7 @@ class Peer:
                 if not self._allowance.spend(len(payload), now_ms):
                     raise ProtocolError(OVER_THE_RATE)
                 if self.place:
-                    self._handle(*self.place, payload, at_ms)
+                    self._handle(payload, at_ms, now_ms, is_bundled=False)
                 elif self.main:
                     self._pass_to_main(self.main, payload, at_ms)
                 elif self._channel:
@@ -102,7 +103,7 @@ class Peer:
                 if not self._bundled_allowance.spend(len(payload), now_ms):
                     raise ProtocolError(OVER_THE_RATE)
                 if self.place:
-                    self._handle(*self.place, payload, at_ms, is_bundled=True)
+                    self._handle(payload, at_ms, now_ms, is_bundled=True)
         except ProtocolError as error:
             self._refuse(error)
         if self.place:
@@ -207,16 +208,20 @@ class Peer:
             raise ProtocolError("a side connection carries only bundles")
         main.take_bundle(bundle, at_ms)
 
-    def _handle(
-        self, room: Room, member: Member, payload: bytes, at_ms: float, *, is_bundled: bool = False
-    ) -> None:
+    def _handle(self, payload: bytes, at_ms: float, now_ms: float, is_bundled: bool) -> None:
+        """`at_ms` is on the shared clock, and `now_ms` on the steady one."""
+        assert self.place is not None
+        room, member = self.place
         member.join_key = None
-        match message := decode_from_client(payload):
+        message = decode_from_client(payload)
+        if type(message) is Inputs and room.match and not member.farewell:  # nearly all are
+            if len(payload) > PLAIN_INPUTS_BYTES:
+                member.intake.charge(len(payload) // 8, now_ms)  # lists that it may hold
+            room.match.take_inputs(member, message, now_ms)
+            return
+        match message:
             case Inputs() | Send() | Command() | Part() if member.farewell:
                 pass
-            case Inputs() if room.match:
-                member.intake.charge(len(payload) // 8, self._heard_ms)  # lists that it may hold
-                room.match.take_inputs(member, message)
             case Inputs():
                 raise ProtocolError("this room has no game to take inputs")
             case Ack():

@@ -23,6 +23,7 @@ from game_net.server.seat import Seat
 from game_net.smoothing.effects import running_steps
 from game_net.smoothing.fixed_step import tick_at
 from game_net.state.msgpack import encode
+from game_net.state.paths import find_aliases
 from game_net.state.pictures.scanner import Scanner
 
 # For a late input. It covers a stall of 250 ms on a slow link, and is the most that a cheat gains.
@@ -73,7 +74,7 @@ class RollbackMatch(Match[RollbackGame, RollbackSeat]):
 
     # Inputs.
 
-    def _take_inputs(self, seat: RollbackSeat, message: Inputs) -> None:
+    def _take_inputs(self, seat: RollbackSeat, message: Inputs, now_ms: float) -> None:
         rules, now = self._rules, self._pace.tick
         last = now + tick_at(TOO_EARLY_MS, rules.step_ms)
         for tick, values in enumerate(rules.decode_inputs(message.inputs), message.first_tick):
@@ -153,9 +154,8 @@ class RollbackMatch(Match[RollbackGame, RollbackSeat]):
     def _send_snapshots(self, seats: list[RollbackSeat]) -> None:
         state, report = vars(self.game), self._report_at(self._tick)
         try:
-            view = View(
-                self._scanner.scan(state), self._no_own_state, self._notes.picture_of(state, {})
-            )
+            world = self._scanner.scan(state)
+            view = View(world, self._no_own_state, self._notes.picture_of(find_aliases(state), {}))
             for seat in seats:
                 if not seat.has_every_move:
                     self._send_every_move(seat)

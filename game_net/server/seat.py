@@ -25,10 +25,8 @@ class Report:
         changes, worlds = self._changes, (base.world, view.world)
         if (world := self._written.get(worlds)) is None:
             world = self._written[worlds] = changes.world.between(*worlds)
-        own, notes = (
-            changes.own_between(base.own, view.own),
-            changes.exact.between(base.notes, view.notes),
-        )
+        own = changes.own_between(base.own, view.own)
+        notes = changes.exact.between(base.notes, view.notes)
         age = baseline and self.tick - baseline
         payload = encode(
             Snapshot(self.tick, self._server_ms, acked_tick, life, age, world, own, notes)
@@ -78,8 +76,9 @@ class Seat:
             return
         self._last_word = usable, stranded
         self._sent.confirmed(usable, stranded)
-        self.needs_snapshot |= stranded > usable
-        self._throttle.seen(max(usable, stranded), now_ms)
+        if is_stranded := stranded > usable:
+            self.needs_snapshot = True
+        self._throttle.seen(stranded if is_stranded else usable, now_ms)
 
     def send_view(self, report: Report, view: View, acked_tick: int, life: int = 0) -> None:
         sent = self._sent

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from game_net.protocol.messages import Inputs
 from game_net.replication.views import View
 from game_net.server.game_match import GameMatch, GameSeat
 from game_net.server.member import Member
@@ -18,9 +19,16 @@ class TurnBasedMatch(GameMatch):
     def report_soon(self) -> None:
         self._pace.run_once(self._report_now)
 
-    def saw_snapshot(self, member: Member, usable: int, stranded: int = 0) -> None:
-        super().saw_snapshot(member, usable, stranded)
-        if (seat := self._seats.get(member.id)) and seat.needs_snapshot and seat.can_take_snapshot:
+    def saw_snapshot(self, member: Member, usable: int) -> None:
+        super().saw_snapshot(member, usable)
+        if seat := self._seats.get(member.id):
+            self._report_if_owed(seat)
+
+    def _take_inputs(self, seat: GameSeat, message: Inputs, now_ms: float) -> None:
+        self._report_if_owed(seat)
+
+    def _report_if_owed(self, seat: GameSeat) -> None:
+        if seat.needs_snapshot and seat.can_take_snapshot:
             self.report_soon()
 
     def _hold_event(self, data: Any, to: int | None, tick: int) -> None:

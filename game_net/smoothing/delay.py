@@ -32,18 +32,14 @@ class AdaptiveDelay:
         self.ms = FIRST_GUESS_MS
         """It moves towards the target, so slowly that a picture never runs backwards."""
         self.target_ms = FIRST_GUESS_MS
-        self.usual_gap_ms = 0.0
+        self.usual_gap_ms, self.is_measured = 0.0, False
         self._floors: deque[float] = deque(maxlen=FLOOR_SLOTS)
         self._excesses: deque[float] = deque(maxlen=WINDOW_SLOTS)
         self._lowest_ms, self._highest_ms = math.inf, -math.inf  # peaks, in this slot
-        self._needed_ms, self._until_review = 0.0, 0
+        self._excess_ms, self._until_review = 0.0, 0
         self._stale_since_ms = math.inf
         self._newest_ms: float | None = None
         self._now_ms = self._slot_ends_ms = -math.inf
-
-    @property
-    def is_measured(self) -> bool:
-        return bool(self._excesses)
 
     def arrived(self, stamp_ms: float, now_ms: float) -> None:
         """Note an item that is newer than all before it."""
@@ -60,11 +56,13 @@ class AdaptiveDelay:
             return
         gap_ms = stamp_ms - previous_ms
         usual_ms = self.usual_gap_ms or min(gap_ms, LASTING_MS)
-        self.usual_gap_ms = usual_ms + (min(gap_ms, PAUSE_GAPS * usual_ms) - usual_ms) * GAP_WEIGHT
+        is_pause = gap_ms >= PAUSE_GAPS * usual_ms
+        counted_ms = PAUSE_GAPS * usual_ms if is_pause else gap_ms
+        self.usual_gap_ms = usual_ms + (counted_ms - usual_ms) * GAP_WEIGHT
         if now_ms >= self._slot_ends_ms and self._lowest_ms < math.inf:
             self._slot_ends_ms = now_ms + SLOT_MS  # so a burst after a stall falls in one slot
             self._end_slot()
-        peak_ms = age_ms + (gap_ms if gap_ms < PAUSE_GAPS * usual_ms else usual_ms)
+        peak_ms = age_ms + (usual_ms if is_pause else gap_ms)
         if peak_ms < self._lowest_ms:
             self._lowest_ms = peak_ms
         if peak_ms > self._highest_ms:
@@ -85,13 +83,16 @@ class AdaptiveDelay:
         self._excesses.append(min(self._highest_ms - floor_ms, OUTAGE_MS))
         self._floors.append(self._lowest_ms)
         self._lowest_ms, self._highest_ms = math.inf, -math.inf
-        excesses, floors = list(self._excesses), sorted(self._floors)
-        self._until_review -= 1
-        if self._until_review <= 0 or excesses[-1] > self._needed_ms:  # else it hardly changes
-            self._needed_ms = _least_delay(excesses, self._starved_share)
-            self._until_review = FLOOR_SLOTS
-        excess_ms = min(self._needed_ms, max(excesses[-CALM_SLOTS:]))
-        self.target_ms = floors[len(floors) // 2] + excess_ms + MARGIN_MS
+        self._until_review, self.is_measured = self._until_review - 1, True
+        if self._until_review <= 0 or self._excesses[-1] > self._excess_ms + MARGIN_MS:
+            self._review_excess()  # else it hardly changes
+        floors = sorted(self._floors)
+        self.target_ms = floors[len(floors) // 2] + self._excess_ms + MARGIN_MS
+
+    def _review_excess(self) -> None:
+        excesses, self._until_review = list(self._excesses), FLOOR_SLOTS
+        calm_ms = max(excesses[-CALM_SLOTS:])
+        self._excess_ms = min(_least_delay(excesses, self._starved_share), calm_ms)
 
 
 def _least_delay(peaks: list[float], starved_share: float) -> float:
@@ -99,18 +100,16 @@ def _least_delay(peaks: list[float], starved_share: float) -> float:
     allowance = starved_share * SLOT_MS * len(peaks)
     most_each = allowance / HICCUPS
     highest = sorted(peaks, reverse=True)
-    delay, entered, spent = (
-        highest[0],
-        1,
-        0,
-    )  # how many peaks are above it, and have cost their most
+    delay = highest[0]
+    entered, spent = 1, 0  # how many peaks are above it, and how many of those have cost their most
     while entered < len(highest):
         next_in = highest[entered]
         next_out = highest[spent] - most_each if spent < entered else -math.inf
-        lower, starving = max(next_in, next_out), entered - spent
+        is_entering, starving = next_in >= next_out, entered - spent
+        lower = next_in if is_entering else next_out
         if starving * (delay - lower) > allowance:
             return delay - allowance / starving
         allowance -= starving * (delay - lower)
         delay = lower
-        entered, spent = (entered + 1, spent) if next_in >= next_out else (entered, spent + 1)
+        entered, spent = (entered + 1, spent) if is_entering else (entered, spent + 1)
     return delay

@@ -18,6 +18,7 @@ TELEPORT_STEPS = 6.0  # a dash or a knock is up to this many times the quickest 
 FIRST_SNAP = 200.0  # right for pixels, and used only until something has been seen to move
 
 _NUMBERS = frozenset({int, float})
+_UNBLENDED, _NAMED = (Kind.SHARED, Kind.OTHER), (Kind.RECORD, Kind.MAPPING)
 _ANGLE_NAMES = ("angle", "heading", "rotation")
 _RADIANS_REACH = math.tau * 1.001
 
@@ -34,13 +35,9 @@ class Rule(Enum):
     ANGLE = auto()  # in whichever unit the values suggest
     ANGLE_IF_FLOAT = auto()
 
-    @property
-    def is_angle(self) -> bool:
-        return self in (Rule.DEGREES, Rule.RADIANS, Rule.ANGLE, Rule.ANGLE_IF_FLOAT)
-
-    @property
-    def blends_ints(self) -> bool:
-        return self not in (Rule.AS_TYPED, Rule.SWITCH, Rule.ANGLE_IF_FLOAT)
+    def __init__(self, _: int) -> None:
+        self.is_angle = self.name in ("DEGREES", "RADIANS", "ANGLE", "ANGLE_IF_FLOAT")
+        self.blends_ints = self.name not in ("AS_TYPED", "SWITCH", "ANGLE_IF_FLOAT")
 
     def inside(self, kind: Kind) -> "Rule":
         return Rule.WHOLE_STEPS if kind is Kind.RECT else self
@@ -84,9 +81,11 @@ class Blend:
 
     def rule_for(self, name: Any, outer: Rule, is_declared_float: bool = False) -> Rule:
         rule = self._rules.get(name, outer)
-        if is_declared_float and rule is Rule.AS_TYPED:  # even while it holds an int
+        if not is_declared_float:
+            return rule
+        if rule is Rule.AS_TYPED:  # even while it holds an int
             return Rule.SMOOTH
-        return Rule.ANGLE if is_declared_float and rule is Rule.ANGLE_IF_FLOAT else rule
+        return Rule.ANGLE if rule is Rule.ANGLE_IF_FLOAT else rule
 
     def mix(
         self, base: State, start: Any, end: Any, amount: float, usual_snap: float = FIRST_SNAP
@@ -101,17 +100,15 @@ class Blend:
     def _mix(self, base: Any, start: Any, end: Any, amount: float, snap: float, rule: Rule) -> Any:
         cls = type(base)
         if cls in _NUMBERS and type(start) in _NUMBERS and type(end) in _NUMBERS:
-            mixed = _mix_numbers([base], [start], [end], amount, snap, rule)
-            return base if mixed is None else mixed[0]
+            is_near = rule.is_angle or abs(end - start) <= snap
+            return _mix_number(base, start, end, amount, rule) if is_near else base
         kind, split, build = SHAPES[cls]
-        if not cls is type(start) is type(end) or kind is Kind.SHARED or kind is Kind.OTHER:
+        if not cls is type(start) is type(end) or kind in _UNBLENDED:
             return copy_state(base)
         if kind is Kind.VECTOR and not rule.is_angle:  # the engine's arithmetic is the quickest
             change = end - start
             return base + change * amount if math.hypot(*change) <= snap else copy_state(base)
-        mix_parts = (
-            self._mix_fields if kind is Kind.RECORD or kind is Kind.MAPPING else self._mix_items
-        )
+        mix_parts = self._mix_fields if kind in _NAMED else self._mix_items
         parts = mix_parts(cls, split(base), split(start), split(end), amount, snap, rule)
         return copy_state(base) if parts is None else build(parts, base)
 

@@ -18,7 +18,8 @@ else:
 
 # Looking up an enum's member is slow, and a frame makes many copies.
 _SHARED, _OTHER, _SEQUENCE = Kind.SHARED, Kind.OTHER, Kind.SEQUENCE
-_RECORD, _MAPPING = Kind.RECORD, Kind.MAPPING
+_RECORD, _MAPPING, _VECTOR = Kind.RECORD, Kind.MAPPING, Kind.VECTOR
+_NUMBER = int, float
 
 
 def copy_state(state: State) -> State:
@@ -38,8 +39,8 @@ def copy_state(state: State) -> State:
 
 def _copy(value: Any, copies: dict[int, tuple[Any, Any]]) -> Any:
     """`copies` keeps each original too, so that no id is used twice."""
-    kind, split, build = SHAPES[type(value)]
-    if kind is _SHARED or (type(value) is tuple and SCALARS.issuperset(map(type, value))):
+    kind, split, build = SHAPES[cls := type(value)]
+    if kind is _SHARED or (cls is tuple and SCALARS.issuperset(map(type, value))):
         return value
     if id(value) in copies:
         return copies[id(value)][0]
@@ -49,6 +50,8 @@ def _copy(value: Any, copies: dict[int, tuple[Any, Any]]) -> Any:
             if type(part) not in SCALARS and name != SPRITE_GROUPS:
                 parts[name] = _copy(part, copies)
         copied = build(parts, value)
+    elif kind is _VECTOR:
+        copied = cls(value)
     elif kind is _OTHER:
         copied = copy.deepcopy(value)
     elif kind is not _SEQUENCE or SCALARS.issuperset(map(type, value)):
@@ -66,28 +69,31 @@ def find_difference(a: Any, b: Any, tolerance: float | None = 0.0) -> str | None
     """
     if a is b:
         return None
-    if isinstance(a, int | float) and isinstance(b, int | float):
+    if isinstance(a, _NUMBER) and isinstance(b, _NUMBER):
         is_close = tolerance is not None and abs(a - b) <= tolerance
         is_same = (a == b or (a != a and b != b)) and (tolerance is not None or type(a) is type(b))
         return None if is_close or is_same else f": {a!r} against {b!r}"
     kind, split, _ = SHAPES[type(a)]
-    if type(a) is not type(b) or kind is Kind.SHARED or kind is Kind.OTHER:
+    if type(a) is not type(b) or kind is _SHARED or kind is _OTHER:
         is_same = _comparable(a) == _comparable(b) and (tolerance is not None or type(a) is type(b))
         return None if is_same else f": {a!r} against {b!r}"
 
     ours, theirs = split(a), split(b)
+    if kind is _VECTOR and ours == theirs:
+        return None
     names: Iterable[Any] = ours if type(ours) is dict else range(len(ours))
     if len(ours) != len(theirs) or (type(ours) is dict and ours.keys() != theirs.keys()):
         return f": {ours!r} against {theirs!r}"
-    if kind is Kind.MAPPING and tolerance is None and list(ours) != list(theirs):
+    if kind is _MAPPING and tolerance is None and list(ours) != list(theirs):
         return f": the order {list(ours)!r} against {list(theirs)!r}"
     if type(ours) is list and not any(map(is_not, ours, theirs)):  # a row of tiles
         return None
     for name in names:
-        if name != SPRITE_GROUPS and (
-            found := find_difference(ours[name], theirs[name], tolerance)
-        ):
-            return f".{name}{found}" if kind is Kind.RECORD else f"[{name!r}]{found}"
+        part, other = ours[name], theirs[name]
+        if type(part) is type(other) in SCALARS and part == other:
+            continue
+        if name != SPRITE_GROUPS and (found := find_difference(part, other, tolerance)):
+            return f".{name}{found}" if kind is _RECORD else f"[{name!r}]{found}"
     return None
 
 

@@ -34,8 +34,6 @@ from game_net.state.shapes import (
 )
 
 _ITEMS, _FIELDS = 0, 1  # extension types: the label is followed by items, or by one map of fields
-SHORT_TEXT = 64
-_SMALL = SCALARS - {str, bytes}
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _SAME_KEYS = "between players an enum travels as its value, and so two of these keys would be one"
 
@@ -76,11 +74,6 @@ class Codec:
         self._shown = censor.fields if censor else lambda _, fields: fields
         self._classes = {cls.__name__: cls for cls in classes or ()}
         self._fields = {cls: tuple(declared_fields(cls)) for cls in self._classes.values()}
-        self._plain_labels = {
-            cls: _label(cls.__name__)
-            for cls, fields in self._fields.items()
-            if fields and not portable_of(cls)
-        }
 
     @property
     def classes(self) -> list[type]:
@@ -92,29 +85,6 @@ class Codec:
             return encode(self._lower(value, NESTING))
         except (TypeError, ValueError, OverflowError) as error:
             raise self.explain(value, name) or error from None
-
-    def row_of(self, value: Any) -> list[Any] | None:
-        """An object as it is packed, if each of its fields is small and holds no other object."""
-        cls = type(value)
-        if cls not in self._plain_labels:
-            return None
-        fields = SHAPES[cls].split(value)
-        if tuple(fields) != self._fields[cls]:
-            return None
-        row = [self._plain_labels[cls], *fields.values()]
-        if _SMALL.issuperset(map(type, fields.values())):
-            return row
-        vectors = set()
-        for index, part in enumerate(fields.values(), 1):
-            if (kind := type(part)) is str or kind is bytes:
-                if len(part) > SHORT_TEXT:
-                    return None
-            elif SHAPES[kind].kind in GEOMETRY and id(part) not in vectors:
-                vectors.add(id(part))
-                row[index] = [_label(kind.__name__), *SHAPES[kind].split(part)]
-            elif kind not in _SMALL:
-                return None
-        return row
 
     def explain(self, value: Any, name: str) -> Exception | None:
         """An error that names the part of a value which cannot be sent, if one can be found."""

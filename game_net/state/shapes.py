@@ -15,7 +15,7 @@ import typing
 from collections import deque
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -57,6 +57,7 @@ GEOMETRY = {
 }
 
 
+@lru_cache
 def geometry_kind(class_name: str) -> Kind | None:
     """The kind of the engine's class with this name, if it is a vector or the like."""
     return next((kind for kind, names in GEOMETRY.items() if names.fullmatch(class_name)), None)

@@ -21,7 +21,8 @@ class Universe:
         self._order = count()
 
     def at(self, at_ms: float, action: Action) -> None:
-        heapq.heappush(self._agenda, (max(at_ms, self.now_ms), next(self._order), action))
+        at_ms = at_ms if at_ms > self.now_ms else self.now_ms
+        heapq.heappush(self._agenda, (at_ms, next(self._order), action))
 
     def run_until(self, end_ms: float) -> None:
         while self._agenda and self._agenda[0][0] <= end_ms:
@@ -84,7 +85,7 @@ class Socket:
 
     def send(self, payloads: list[bytes]) -> None:
         if self._direction.link().kb_per_s is None:
-            self.after_crossing(partial(self.other._receive, payloads))
+            self._pipe.send(partial(self.other._receive, payloads))
             return
         if (size := sum(map(len, payloads))) <= PACKET_BYTES:
             self.after_crossing(partial(self.other._receive, payloads), size)
@@ -105,7 +106,9 @@ class Socket:
         self._pipe.send(partial(self.other._machine.do, action), size)
 
     def _receive(self, payloads: list[bytes]) -> None:
-        if self.listener:
+        if self._machine.frozen:
+            self._machine.do(partial(self._receive, payloads))
+        elif self.listener:
             self.listener.received(payloads, self._machine.now())
 
     def _hear_close(self, code: int, reason: str) -> None:

@@ -39,18 +39,19 @@ class Direction:
     def arrival_ms(self, size: int) -> float | None:
         """For a packet that is sent now, or None if it is lost."""
         link, rng = self.link(), self._rng
-        sent_ms = max(self.now(), self.blocked_until_ms)
+        if (sent_ms := self.now()) < self.blocked_until_ms:
+            sent_ms = self.blocked_until_ms
         if link.kb_per_s:
-            sent_ms = self._busy_until_ms = (
-                max(sent_ms, self._busy_until_ms) + (size + HEADER_BYTES) / link.kb_per_s
-            )
+            sending_ms = (size + HEADER_BYTES) / link.kb_per_s
+            sent_ms = self._busy_until_ms = max(sent_ms, self._busy_until_ms) + sending_ms
         if (gap_ms := sent_ms - self._drawn_ms) > SAME_MOMENT_MS:
             self._drawn_ms, self._extra_ms = sent_ms, link.jitter_ms * rng.expovariate(1)
             if link.spikes and rng.random() < link.spikes * min(1.0, gap_ms / FRAME_MS):
                 self._extra_ms += link.spike_ms * rng.expovariate(1)
         if link.loss and rng.random() < link.loss:
             return None
-        self._last_ms = max(self._last_ms + HAIR_MS, sent_ms + link.delay_ms + self._extra_ms)
+        due_ms = sent_ms + link.delay_ms + self._extra_ms
+        self._last_ms = due_ms if due_ms > self._last_ms else self._last_ms + HAIR_MS
         return self._last_ms
 
 

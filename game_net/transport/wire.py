@@ -64,7 +64,8 @@ class Wire(asyncio.BufferedProtocol):
         if self._websocket.state is not State.OPEN:
             return
         if self._is_server:
-            self._write(b"".join(map(frame_of, payloads)))
+            is_one = len(payloads) == 1
+            self._write(frame_of(payloads[0]) if is_one else b"".join(map(frame_of, payloads)))
         else:
             for payload in payloads:
                 self._websocket.send_binary(payload)

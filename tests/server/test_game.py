@@ -228,7 +228,7 @@ def test_no_tick_repeats_or_is_skipped_when_the_clock_is_corrected(shift_ms):
 @pytest.mark.parametrize("tick", [2**15, 2**16, 3600 * 60, 2**32])
 def test_a_client_of_an_old_server_starts_at_the_current_tick_and_passes_any_count(tick):
     stepper, _ = started()
-    stepper._hub.rooms.by_name[""].match._pace._opened_ms -= (tick - 200) * 1000 / 60
+    stepper._hub.rooms.by_name[""].match._pace.opened_ms -= (tick - 200) * 1000 / 60
     stepper.run(100)
     me = stepper.connect()
     me.input = wandering()

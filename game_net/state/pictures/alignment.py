@@ -1,6 +1,6 @@
 """Which rows of one picture are the same things as which rows of another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, count, repeat
 from operator import eq, is_not, itemgetter, ne
 from typing import Any, TypeVar
@@ -11,12 +11,20 @@ Ids = list[int]
 NEW = -1
 FEW = 8  # with under one row in this many, searching for each is quicker than walking them all
 Item = TypeVar("Item")
+Picker = Callable[[Sequence[Any]], Sequence[Any]]
 
 
 def pick(values: Sequence[Item], rows: Sequence[int]) -> Sequence[Item]:
     if type(rows) is range:
         return values[rows.start : rows.stop]
     return itemgetter(*rows)(values) if len(rows) > 1 else [values[row] for row in rows]
+
+
+def picker(rows: Sequence[int]) -> Picker:
+    """As `pick`, for several columns."""
+    if len(rows) > 1:
+        return itemgetter(*rows)
+    return itemgetter(slice(rows[0], rows[0] + 1) if rows else slice(0))
 
 
 def replaced(values: list[Any], rows: Sequence[int], replacements: Sequence[Any]) -> list[Any]:

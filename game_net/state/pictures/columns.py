@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain, count, repeat
 from operator import is_
-from typing import Any, NamedTuple
+from typing import Any
 
 from game_net.state.pictures.alignment import Ids, pick, rows_where
 from game_net.state.pictures.forms import Form, Layout
@@ -11,10 +11,8 @@ from game_net.state.pictures.forms import Form, Layout
 ROOT: Ids = [0]
 
 
-class Steps(NamedTuple):
-    before: list[Any]
-    rows: Sequence[int]
-    packed: bytes
+Steps = tuple[list[Any], Sequence[int], bytes]
+"""The values before, the rows that moved, and how far, packed."""
 
 
 class _Column:

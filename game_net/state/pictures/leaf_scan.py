@@ -10,8 +10,16 @@ from enum import Enum
 from operator import add, eq, is_not, ne, or_, sub
 from typing import Any
 
-from game_net.state.pictures.alignment import Ids, align, differing_rows, pick, replaced, rows_where
-from game_net.state.pictures.columns import Leaves, Steps
+from game_net.state.pictures.alignment import (
+    Ids,
+    align,
+    differing_rows,
+    pick,
+    picker,
+    replaced,
+    rows_where,
+)
+from game_net.state.pictures.columns import Leaves
 from game_net.state.pictures.forms import Form
 from game_net.state.pictures.steps import LARGEST, pack_steps, unpack_steps
 
@@ -39,6 +47,7 @@ class LeafScan:
         self.is_at_rest = False
         """Whether nothing changed in the last scan, so that another like it can be skipped."""
         self._rounding, self._follows_pace = rounding, follows_pace
+        self._is_for_motion = rounding is Rounding.WHILE_MOVING
         self._seen: list[Any] = []  # what new values are compared with
         self._last: list[Any] = []  # the exact values of the last scan
         self._earlier: list[Any] = []  # and of the one before
@@ -67,50 +76,44 @@ class LeafScan:
 
     def update(self, values: list[Any], rows: Sequence[int]) -> Leaves:
         """`rows` are those that may have changed."""
-        last, earlier, column, before = self._last, self._earlier, self.column, self._published
-        self._last, self._earlier, self._seen, self.is_settled = values, last, values, True
+        trail: Trail = values, self._last, self._earlier, self.column.values
+        self._last, self._earlier, self._seen, self.is_settled = values, self._last, values, True
         self.is_at_rest = not (rows or self._born)
         if self._born:  # most things are born moving
-            self._earlier = replaced(last.copy(), self._born, [math.nan] * len(self._born))
+            self._earlier = replaced(self._earlier.copy(), self._born, [math.nan] * len(self._born))
             self._born = []
-        if not rows:
-            self._published = column.values
-            return column
-
-        is_every_row = len(rows) == len(values)
-        trail: Trail = values, last, earlier, column.values
-        if not is_every_row:
-            trail = [pick(each, rows) for each in trail]
-        classes = {*map(type, trail[0]), *map(type, trail[3])}
-        pace = self._pace_after(trail, classes) if self._follows_pace else 0.0
-        results, packed = self._rounded(trail, classes, pace)
-        if packed or pace != column.pace or any(map(is_not, results, trail[3])):
-            shown = results if is_every_row else replaced(column.values.copy(), rows, results)
-            self.column = Leaves(column.form, column.ids, shown, pace)
-            self.column.made_by = Steps(before, rows, packed) if packed else None
-        is_inexact = self._rounding is Rounding.WHILE_MOVING and float in classes
-        if is_inexact and any(map(ne, results, trail[0])):
-            self._seen = results if is_every_row else replaced(values.copy(), rows, results)
-            self.is_settled = False
+        if len(rows) == len(values) > 0:
+            self._show(rows, trail)
+        elif rows:
+            self._show(rows, list(map(picker(rows), trail)))
         self._published = self.column.values
         return self.column
 
-    def _rounded(self, trail: Trail, classes: set[type], pace: float) -> tuple[list[Any], bytes]:
-        """What to show of each value, and the steps to those if they say it all.
+    def _show(self, rows: Sequence[int], trail: Trail) -> None:
+        column, (now, _, _, shown) = self.column, trail
+        classes = {*map(type, now), *map(type, shown)}
+        pace = self._pace_after(trail, classes) if self._follows_pace else 0.0
+        if self._is_for_motion and classes == _FLOATS:
+            results, packed = _while_moving(trail, pace)
+        else:
+            results, packed = self._rounded(trail, classes, pace), b""
+        if packed or pace != column.pace or any(map(is_not, results, shown)):
+            self.column = Leaves(column.form, column.ids, _with(column.values, rows, results), pace)
+            self.column.made_by = (self._published, rows, packed) if packed else None
+        if self._is_for_motion and float in classes and any(map(ne, results, now)):
+            self._seen, self.is_settled = _with(self._last, rows, results), False
 
-        A value that is the same as before stays the same object.
-        """
+    def _rounded(self, trail: Trail, classes: set[type], pace: float) -> list[Any]:
+        """What to show of each value. One that is the same as before stays the same object."""
         values, _, _, shown = trail
-        if self._rounding is Rounding.WHILE_MOVING and classes == _FLOATS:
-            return _while_moving(trail, pace)
-        if self._rounding is Rounding.WHILE_MOVING and float in classes:
+        if float in classes and self._is_for_motion:
             pairs = zip(values, shown, strict=True)
             rows = rows_where(type(now) is type(was) is float for now, was in pairs)
-            floats, _ = _while_moving([pick(each, rows) for each in trail], pace)
+            floats, _ = _while_moving(list(map(picker(rows), trail)), pace)
             values = replaced(list(values), rows, floats)
-        elif not isinstance(self._rounding, Rounding) and float in classes:
+        elif float in classes and not isinstance(self._rounding, Rounding):
             values = [_to_precision(value, 1 / self._rounding) for value in values]
-        return _unless_equal(values, shown), b""
+        return _unless_equal(values, shown)
 
     def _pace_after(self, trail: Trail, classes: set[type]) -> float:
         """Only two steps the same way count, so that a teleport or a wrap does not."""
@@ -132,6 +135,11 @@ class LeafScan:
         self._until_review = REVIEW_SCANS
         is_close = quickest == 0 or pace / QUICKER < quickest < pace * QUICKER
         return pace if is_close else max(quickest, pace * REVIEW_DECAY)
+
+
+def _with(values: list[Any], rows: Sequence[int], replacements: list[Any]) -> list[Any]:
+    is_every_row = len(rows) == len(values)
+    return replacements if is_every_row else replaced(values.copy(), rows, replacements)
 
 
 def _steady_steps(trips: Any, least: float) -> list[float]:

@@ -56,6 +56,8 @@ def motion_between(base: Leaves, other: Leaves, rule: Rule) -> Motion | None:
     if base.ids is not other.ids:
         ends = align(other.ids, base.ids).rearranged(other.values, starts)
     rows = differing_rows(starts, ends)
+    if not rows:
+        return None
     if len(rows) < len(starts):
         starts, ends = pick(starts, rows), pick(ends, rows)
     pace, classes = max(base.pace, other.pace), {*map(type, starts), *map(type, ends)}
@@ -77,7 +79,6 @@ def motion_between(base: Leaves, other: Leaves, rule: Rule) -> Motion | None:
 
 def leaping_together(motions: list[Motion], limit: float) -> list[int]:
     """The rows of a point's coordinates in which the point moves further than the limit."""
-    motions = [motion for motion in motions if motion.periods is None]
     if math.hypot(*[max(max(m.steps), -min(m.steps)) for m in motions]) <= limit:
         return []
     squares: dict[int, float] = {}

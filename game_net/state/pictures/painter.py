@@ -5,12 +5,13 @@ Whatever a game could change is made anew on each call. Whatever it could not is
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate, islice, pairwise, repeat
 from operator import pos
 from typing import Any
 
-from game_net.state.pictures.columns import Collections, Column, Leaves, Mixed, Records, groups_of
-from game_net.state.pictures.forms import ABSENT, Absent
+from game_net.state.pictures.columns import Collections, Column, Leaves, Mixed, Records
+from game_net.state.pictures.forms import ABSENT, Absent, Form
 
 Painter = Callable[[float], list[Any]]
 """The list that it returns may be its own, so do not change that."""
@@ -61,23 +62,27 @@ def originals_of(column: Records) -> list[Any] | None:
 
 
 def building(column: Records, fields: list[Painter]) -> Painter:
-    form, names, size = column.form, tuple(column.fields), len(column.ids)
-    if names and not any(ABSENT in groups_of(field) for field in column.fields.values()):
-        build = form.builder(names)
-    else:
-
-        def build(*columns: list[Any]) -> list[Any]:
-            rows = zip(*columns, strict=True) if names else repeat((), size)
-            present = (
-                {n: p for n, p in zip(names, row, strict=True) if p is not Absent.FIELD}
-                for row in rows
-            )
-            return list(map(form.build_one, present))
+    form, names = column.form, tuple(column.fields)
+    is_whole = bool(names) and not any(map(_lacks_some, column.fields.values()))
+    build = form.builder(names) if is_whole else partial(_build_each, form, names, len(column.ids))
 
     def paint_records(amount: float) -> list[Any]:
         return build(*[field(amount) for field in fields])
 
     return _once_if_constant(paint_records, fields) if form.is_frozen else paint_records
+
+
+def _lacks_some(field: Column) -> bool:
+    return ABSENT in field.groups if isinstance(field, Mixed) else field.form is ABSENT
+
+
+def _build_each(form: Form, names: tuple[str, ...], size: int, *fields: list[Any]) -> list[Any]:
+    rows = zip(*fields, strict=True) if fields else repeat((), size)
+    present = (
+        {n: part for n, part in zip(names, row, strict=True) if part is not Absent.FIELD}
+        for row in rows
+    )
+    return list(map(form.build_one, present))
 
 
 def gathering(column: Collections, items: Painter) -> Painter:
@@ -126,4 +131,4 @@ def _copied_if_constant(painter: Painter, parts: list[Painter], cls: Any) -> Pai
 
 
 def _are_constant(painters: list[Painter]) -> bool:
-    return all(type(painter) is _Constant for painter in painters)
+    return {_Constant}.issuperset(map(type, painters))

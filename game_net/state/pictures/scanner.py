@@ -234,7 +234,9 @@ class _RecordsScan:
             censor.hide_in_columns(values, parts)
         if parts.keys() != scans.keys():
             scans = self._scans = {name: scans.get(name) or self._new_scan() for name in parts}
-        fields = {name: scans[name].scan(column, ids) for name, column in parts.items()}
+        fields = {}
+        for name, column in parts.items():
+            fields[name] = scans[name].scan(column, ids)
         self.is_constant = form.is_frozen and all(scan.is_constant for scan in scans.values())
         if ids is not self.column.ids or fields != self.column.fields:
             self.column = Records(form, ids, fields)

@@ -1,14 +1,16 @@
 """The way from one picture to another: which rows blend, and which jump."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, repeat
 from operator import ne, pos
 from typing import Any, NamedTuple
 
 from game_net.state.blend import COORDINATES, TELEPORT_STEPS, Blend, Rule
-from game_net.state.pictures.alignment import align, differing_rows, pick, replaced, rows_where
-from game_net.state.pictures.columns import Collections, Column, Leaves, Mixed, Records, groups_of
-from game_net.state.pictures.forms import SHORT_TUPLE
+from game_net.state.pictures.alignment import Ids, align, differing_rows, pick, replaced, rows_where
+from game_net.state.pictures.columns import Collections, Column, Group, Leaves, Mixed, Records
+from game_net.state.pictures.forms import SHORT_TUPLE, Form
 from game_net.state.pictures.motion import Motion, leaping_together, motion_between
 from game_net.state.pictures.painter import (
     Painter,
@@ -27,10 +29,18 @@ Jumping = frozenset[int]
 """The ids of rows that are part of something which does not blend."""
 
 
-class _Pair(NamedTuple):
-    base: Leaves
-    other: Leaves
-    rule: Rule
+_Pair = tuple[Leaves, Leaves, Rule]
+"""The same column in each of the two pictures, and how it blends."""
+
+
+class _Plan(NamedTuple):
+    """For records of one form."""
+
+    rules: dict[str, Rule]
+    deciding: list[str]
+    """The fields that show a teleport."""
+    identity: list[str]
+    is_point: bool
 
 
 class Segment:
@@ -61,20 +71,19 @@ class Segment:
     def _column(self, base: Column, other: Column, rule: Rule, jumping: Jumping) -> Painter:
         if base is other:
             return still(base)
-        others = groups_of(other)
-        painters = []
-        for form, group in groups_of(base).items():
-            twin, own_rule = others.get(form, group), self._blend.rule_for(form.key, rule)
-            if twin is group or own_rule is Rule.SWITCH:
-                painters.append(still(group))
-            elif isinstance(group, Leaves) and isinstance(twin, Leaves):
-                painters.append(self._leaves(group, twin, own_rule, jumping))
-            elif isinstance(group, Records) and isinstance(twin, Records):
-                painters.append(self._records(group, twin, own_rule, jumping))
-            else:
-                assert isinstance(group, Collections) and isinstance(twin, Collections)
-                painters.append(self._collections(group, twin, own_rule, jumping))
-        return interleaving(base, painters) if isinstance(base, Mixed) else painters[0]
+        if isinstance(base, Mixed):
+            groups = base.groups.values()
+            return interleaving(base, [self._column(each, other, rule, jumping) for each in groups])
+        twin: Any = _twin_of(base, other)
+        if base.form.key:
+            rule = self._blend.rule_for(base.form.key, rule)
+        if twin is None or twin is base or rule is Rule.SWITCH:
+            return still(base)
+        if isinstance(base, Leaves):
+            return self._leaves(base, twin, rule, jumping)
+        if isinstance(base, Records):
+            return self._records(base, twin, rule, jumping)
+        return self._collections(base, twin, rule, jumping)
 
     def _leaves(self, base: Leaves, other: Leaves, rule: Rule, jumping: Jumping) -> Painter:
         motion = self._motion(base, other, rule, jumping)
@@ -98,36 +107,41 @@ class Segment:
 
     def _records(self, base: Records, other: Records, rule: Rule, jumping: Jumping) -> Painter:
         form, fields, twins = base.form, base.fields, other.fields
-        if form.kind is Kind.QUATERNION or form.kind is Kind.OTHER:
+        plan = _plan_for(self._blend, form, rule, *fields)
+        if plan is None:
             return self._whole_objects(base, other, jumping)
-        is_point = form.kind in (Kind.VECTOR, Kind.RECT, Kind.SEQUENCE)
-        rule = rule.inside(form.kind)
-        rules = {n: self._blend.rule_for(n, rule, n in form.float_fields) for n in fields}
-        deciding = [n for n in fields if n in twins and (is_point or n in COORDINATES)]
-        pairs = [pair for n in deciding for pair in _leaf_pairs(fields[n], twins[n], rules[n])]
-        jumping = jumping.union(self._teleported(pairs, together=is_point))
-        for name in self._blend.identity & fields.keys() & twins.keys():
-            jumping = jumping.union(
-                *map(_changed_ids, _leaf_pairs(fields[name], twins[name], rule))
-            )
+        pairs = []
+        for name in plan.deciding:
+            pairs += _leaf_pairs(fields[name], twins.get(name), plan.rules[name])
+        if pairs and (teleported := self._teleported(pairs, together=plan.is_point)):
+            jumping = jumping.union(teleported)
+        for name in plan.identity:
+            if (twin := twins.get(name)) is not fields[name]:
+                jumping = jumping.union(*map(_changed_ids, _leaf_pairs(fields[name], twin, rule)))
         if form.kind is Kind.VECTOR and (painter := self._few_vectors(base, other, pairs, jumping)):
             return painter
-        painters = [self._column(f, twins.get(n, f), rules[n], jumping) for n, f in fields.items()]
+        painters = []
+        for name, field in fields.items():
+            painters.append(self._column(field, twins.get(name, field), plan.rules[name], jumping))
         return building(base, painters)
 
     def _few_vectors(
         self, base: Records, other: Records, pairs: list[_Pair], jumping: Jumping
     ) -> Painter | None:
         """For a long column of vectors in which most are still. None for any other."""
-        if len(base.ids) < SPARSE**2 or not all(a.ids is b.ids is base.ids for a, b, _ in pairs):
+        size, moving = len(base.ids), [self._judged[id(column)] for column, _, _ in pairs]
+        if size < SPARSE**2 or any(each and len(each.rows) * SPARSE >= size for each in moving):
+            return None
+        if len(pairs) < len(base.fields) or not all(
+            a.ids is b.ids is base.ids for a, b, _ in pairs
+        ):
             return None
         changes = (differing_rows(a.values, b.values) for a, b, _ in pairs if a is not b)
         rows = sorted(set(chain.from_iterable(changes)))
-        is_sparse = len(rows) * SPARSE < len(base.ids) and len(pairs) == len(base.fields)
-        if not (is_sparse and (originals := originals_of(base))):
+        if not (len(rows) * SPARSE < size and (originals := originals_of(base))):
             return None
         build = base.form.builder(())
-        arrived = build(*[pick(pair.other.values, rows) for pair in pairs])
+        arrived = build(*[pick(column.values, rows) for _, column, _ in pairs])
         other.originals = replaced(originals.copy(), rows, arrived)  # for the segment after this
         painters = [self._leaves(*pair, jumping) for pair in pairs]
 
@@ -149,14 +163,8 @@ class Segment:
     ) -> Painter:
         if base.form.cls in (set, frozenset):
             return still(base)
-        are_points = base.keys is None and max(base.lengths) <= SHORT_TUPLE
         pairs = _leaf_pairs(base.items, other.items, rule)
-        keyed = [_Pair(a, b, self._blend.rule_for(a.form.key, rule)) for a, b, _ in pairs]
-        deciding = [pair for pair in keyed if are_points or pair.base.form.key in COORDINATES]
-        culprits = set(self._teleported(deciding, together=False))
-        culprits.update(
-            *(_changed_ids(pair) for pair in pairs if pair.base.form.key in self._blend.identity)
-        )
+        culprits = self._culprits(base, pairs) if pairs else set()
         if culprits or jumping:  # each takes the rest of its collection with it
             owners = list(chain.from_iterable(map(repeat, base.ids, base.lengths)))
             owned = list(zip(base.items.ids, owners, strict=True))
@@ -164,20 +172,33 @@ class Segment:
             jumping = frozenset(id for id, owner in owned if owner in jumping)
         return gathering(base, self._column(base.items, other.items, rule, jumping))
 
+    def _culprits(self, collections: Collections, items: list[_Pair]) -> set[int]:
+        """The ids of items which show that their collection is now another thing."""
+        are_points = collections.keys is None and max(collections.lengths) <= SHORT_TUPLE
+        deciding, culprits = [], set[int]()
+        for base, other, rule in items:
+            if are_points or base.form.key in COORDINATES:
+                deciding.append((base, other, self._blend.rule_for(base.form.key, rule)))
+            if base.form.key in self._blend.identity:
+                culprits.update(_changed_ids((base, other, rule)))
+        return culprits.union(self._teleported(deciding, together=False))
+
     def _teleported(self, pairs: list[_Pair], *, together: bool) -> list[int]:
         """The ids of rows that go too far. Coordinates share a pace: a jump is the first in y."""
-        moving: list[tuple[Leaves, Motion]] = []
+        moving: list[tuple[Ids, Motion]] = []
+        pace = total = 0.0
         for base, other, rule in pairs:
-            if motion := motion_between(base, other, rule):
-                moving.append((base, motion))
-            self._judged[id(base)] = motion
-        if not moving:
+            self._judged[id(base)] = motion = motion_between(base, other, rule)
+            pace = max(pace, motion.pace if motion else base.pace)
+            if motion and motion.periods is None:
+                moving.append((base.ids, motion))
+                total = math.hypot(total, *motion.steps)
+        if total <= (limit := self._limit(pace)):
             return []
-        paces = [motion.pace for _, motion in moving] + [base.pace for base, _, _ in pairs]
-        limit, ids = self._limit(max(paces)), moving[0][0].ids
-        if together and len(moving) > 1 and all(base.ids is ids for base, _ in moving):
-            return list(pick(ids, leaping_together([motion for _, motion in moving], limit)))
-        return [id for base, motion in moving for id in pick(base.ids, motion.leaping_rows(limit))]
+        first_ids = moving[0][0]
+        if together and len(moving) > 1 and all(ids is first_ids for ids, _ in moving):
+            return list(pick(first_ids, leaping_together([each for _, each in moving], limit)))
+        return [id for ids, motion in moving for id in pick(ids, motion.leaping_rows(limit))]
 
     def _limit(self, pace: float) -> float:
         if self._blend.snap is not None:
@@ -185,13 +206,32 @@ class Segment:
         return TELEPORT_STEPS * pace * self._scans or self._first_snap * self._reach
 
 
-def _leaf_pairs(base: Column, other: Column, rule: Rule) -> list[_Pair]:
-    others = groups_of(other)
-    return [
-        _Pair(group, twin, rule)
-        for form, group in groups_of(base).items()
-        if isinstance(group, Leaves) and isinstance(twin := others.get(form), Leaves)
-    ]
+@lru_cache(maxsize=1024)
+def _plan_for(blend: Blend, form: Form, rule: Rule, *names: str) -> _Plan | None:
+    """None for objects that blend only as a whole."""
+    if form.kind is Kind.QUATERNION or form.kind is Kind.OTHER:
+        return None
+    is_point, rule = form.kind in (Kind.VECTOR, Kind.RECT, Kind.SEQUENCE), rule.inside(form.kind)
+    return _Plan(
+        {name: blend.rule_for(name, rule, name in form.float_fields) for name in names},
+        [name for name in names if is_point or name in COORDINATES],
+        [name for name in names if name in blend.identity],
+        is_point,
+    )
+
+
+def _twin_of(group: Group, other: Column | None) -> Group | None:
+    if isinstance(other, Mixed):
+        return other.groups.get(group.form)
+    return other if other and other.form is group.form else None
+
+
+def _leaf_pairs(base: Column, other: Column | None, rule: Rule) -> list[_Pair]:
+    if isinstance(base, Mixed):
+        return [pair for group in base.groups.values() for pair in _leaf_pairs(group, other, rule)]
+    if isinstance(base, Leaves) and isinstance(twin := _twin_of(base, other), Leaves):
+        return [(base, twin, rule)]
+    return []
 
 
 def _changed_ids(pair: _Pair) -> Sequence[int]:
