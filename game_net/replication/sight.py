@@ -2,33 +2,48 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from itertools import compress, repeat
-from operator import le
+from collections import defaultdict
+from operator import itemgetter
 from typing import Any
 
-from game_net.state.pictures.alignment import pick
-from game_net.state.positions import position_of
+from game_net.state.positions import Point, position_of
+
+_Placed = tuple[float, Point, int]
+"""An entity's x, its position and its row."""
+
+_x_of = itemgetter(0)
 
 
 class Sight:
-    """The entities of one snapshot, sorted by x. Those with no position are seen from anywhere."""
+    """The entities of one snapshot, in bands as tall as the reach, each sorted by x.
 
-    def __init__(self, entities: list[Any]) -> None:
-        points = list(map(position_of, entities))
-        self._everywhere = [row for row, point in enumerate(points) if point is None]
-        placed = [row for row, point in enumerate(points) if point is not None]
-        xs = [point[0] if point else 0.0 for point in points]
-        self._rows = sorted(placed, key=xs.__getitem__)
-        self._xs, self._points = pick(xs, self._rows), pick(points, self._rows)
+    Those with no position are seen from anywhere.
+    """
 
-    def rows_near(self, entity: Any, reach: float) -> list[int] | None:
+    def __init__(self, entities: list[Any], reach: float) -> None:
+        self._reach, self._height = reach, reach or 1.0
+        self._everywhere: list[int] = []
+        bands: defaultdict[float, list[_Placed]] = defaultdict(list)
+        for row, point in enumerate(map(position_of, entities)):
+            if point is None:
+                self._everywhere.append(row)
+            else:
+                bands[point[1] // self._height].append((point[0], point, row))
+        for band in bands.values():
+            band.sort(key=_x_of)
+        self._bands = bands
+
+    def rows_near(self, entity: Any) -> list[int] | None:
         """None for an entity with no position, which sees everything."""
-        centre = position_of(entity)
-        if centre is None:
+        if (centre := position_of(entity)) is None:
             return None
-        strip = slice(
-            bisect_left(self._xs, centre[0] - reach), bisect_right(self._xs, centre[0] + reach)
-        )
-        distances = map(math.dist, self._points[strip], repeat(centre))  # type: ignore[arg-type]
-        near = compress(self._rows[strip], map(le, distances, repeat(reach)))
-        return sorted([*near, *self._everywhere])
+        (x, y, _), reach, near = centre, self._reach, self._everywhere.copy()
+        middle, distance = y // self._height, math.dist
+        for number in {middle - 1, middle, middle + 1}:
+            band = self._bands[number]
+            start = bisect_left(band, x - reach, key=_x_of)
+            for _, point, row in band[start : bisect_right(band, x + reach, start, key=_x_of)]:
+                if distance(point, centre) <= reach:
+                    near.append(row)
+        near.sort()
+        return near

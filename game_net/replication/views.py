@@ -143,8 +143,8 @@ class Camera:
         entities, me = self._entities, game.players.get(player)
         rows: Sequence[int] | None = None
         if game.sight is not None and me is not None:
-            self._sight = self._sight or Sight(entities)
-            rows = self._sight.rows_near(me, game.sight)
+            self._sight = self._sight or Sight(entities, game.sight)
+            rows = self._sight.rows_near(me)
         if self._has_visible:
             own_row = list(game.players).index(player) if player in game.players else None
             rows = range(len(entities)) if rows is None else rows
