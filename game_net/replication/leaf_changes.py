@@ -46,19 +46,20 @@ class LeafChanges:
             before, new_rows = alignment.rearranged(before, values), alignment.new_rows
         if new_rows:
             edits += self._literal(NEW_ROWS, pick(values, new_rows))
+        size, kept = len(values), len(values) - len(new_rows)
+        all_kept = KEPT_ROWS if new_rows else ALL_ROWS
+        rows: Sequence[int]
         if new.made_by and new.made_by[0] is old.values:
-            _, rows, steps = new.made_by
+            _, moved, steps, rows = new.made_by
+            if moved:
+                where = all_kept if len(moved) == kept else write_rows(moved, size)
+                edits += HALF_STEPS, where, steps
         else:
-            rows, steps = differing_rows(before, values), b""
-        size = len(values)
-        if not rows:
-            return edits
-        where: Any = KEPT_ROWS if new_rows else ALL_ROWS
-        if len(rows) + len(new_rows) < size:
-            where = write_rows(rows, size)
-        if steps:
-            return [*edits, HALF_STEPS, where, steps]
-        return edits + self._edits(rows, pick(before, rows), pick(values, rows), where, size)
+            rows = differing_rows(before, values)
+        if rows:
+            where = all_kept if len(rows) == kept else write_rows(rows, size)
+            edits += self._edits(rows, pick(before, rows), pick(values, rows), where, size)
+        return edits
 
     def applied(self, old: Leaves, edits: list[Any], ids: Ids) -> Leaves:
         if old.form is ABSENT:

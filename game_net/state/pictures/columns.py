@@ -11,8 +11,8 @@ from game_net.state.pictures.forms import Form, Layout
 ROOT: Ids = [0]
 
 
-Steps = tuple[list[Any], Sequence[int], bytes]
-"""The values before, the rows that moved, and how far, packed."""
+Steps = tuple[list[Any], list[int], bytes, list[int]]
+"""The values before, the rows that moved, how far (packed), and the rows that were set."""
 
 
 class _Column:

@@ -7,17 +7,15 @@ fits in two bytes whatever the unit. One that has just changed, or has come to r
 import math
 from collections.abc import Sequence
 from enum import Enum
-from operator import add, eq, is_not, ne, or_, sub
+from itertools import compress
+from operator import add, is_not, ne
 from typing import Any
 
 from game_net.state.pictures.alignment import (
     Ids,
     align,
     differing_rows,
-    pick,
-    picker,
     replaced,
-    rows_where,
 )
 from game_net.state.pictures.columns import Leaves
 from game_net.state.pictures.forms import Form
@@ -26,11 +24,7 @@ from game_net.state.pictures.steps import LARGEST, pack_steps, unpack_steps
 QUICKER = 1.25  # a pace is raised only by this much or more, so it is seldom sent
 REVIEW_SCANS, REVIEW_DECAY = 64, 0.85  # a pace that nothing keeps up halves in 10 s of motion
 
-_NUMBERS, _FLOATS = {int, float}, {float}
-
-
-Trail = Sequence[Sequence[Any]]
-"""Some rows' values now, at the last scan and at the one before, and what is shown of them."""
+_NUMBERS = {int, float}
 
 
 class Rounding(Enum):
@@ -47,7 +41,7 @@ class LeafScan:
         self.is_at_rest = False
         """Whether nothing changed in the last scan, so that another like it can be skipped."""
         self._rounding, self._follows_pace = rounding, follows_pace
-        self._is_for_motion = rounding is Rounding.WHILE_MOVING
+        self._scale = 0.0 if isinstance(rounding, Rounding) else 1 / rounding
         self._seen: list[Any] = []  # what new values are compared with
         self._last: list[Any] = []  # the exact values of the last scan
         self._earlier: list[Any] = []  # and of the one before
@@ -68,68 +62,85 @@ class LeafScan:
         self._seen = alignment.rearranged(self._seen, values)
         self._last = alignment.rearranged(self._last, values)
         self._earlier = alignment.rearranged(self._earlier)
-        if not isinstance(self._rounding, Rounding):
+        if self._scale:
             for row in alignment.new_rows:
-                shown[row] = _to_precision(values[row], 1 / self._rounding)
+                shown[row] = _to_precision(values[row], self._scale)
         self.column = Leaves(column.form, ids, shown, column.pace)
         self._born = alignment.new_rows
 
     def update(self, values: list[Any], rows: Sequence[int]) -> Leaves:
         """`rows` are those that may have changed."""
-        trail: Trail = values, self._last, self._earlier, self.column.values
-        self._last, self._earlier, self._seen, self.is_settled = values, self._last, values, True
-        self.is_at_rest = not (rows or self._born)
+        self._seen, self.is_settled, self.is_at_rest = values, True, not (rows or self._born)
+        if rows:
+            self._show(values, rows)
+        self._earlier, self._last = self._last, values
         if self._born:  # most things are born moving
             self._earlier = replaced(self._earlier.copy(), self._born, [math.nan] * len(self._born))
             self._born = []
-        if len(rows) == len(values) > 0:
-            self._show(rows, trail)
-        elif rows:
-            self._show(rows, list(map(picker(rows), trail)))
         self._published = self.column.values
         return self.column
 
-    def _show(self, rows: Sequence[int], trail: Trail) -> None:
-        column, (now, _, _, shown) = self.column, trail
-        classes = {*map(type, now), *map(type, shown)}
-        pace = self._pace_after(trail, classes) if self._follows_pace else 0.0
-        if self._is_for_motion and classes == _FLOATS:
-            results, packed = _while_moving(trail, pace)
-        else:
-            results, packed = self._rounded(trail, classes, pace), b""
-        if packed or pace != column.pace or any(map(is_not, results, shown)):
-            self.column = Leaves(column.form, column.ids, _with(column.values, rows, results), pace)
-            self.column.made_by = (self._published, rows, packed) if packed else None
-        if self._is_for_motion and float in classes and any(map(ne, results, now)):
-            self._seen, self.is_settled = _with(self._last, rows, results), False
-
-    def _rounded(self, trail: Trail, classes: set[type], pace: float) -> list[Any]:
-        """What to show of each value. One that is the same as before stays the same object."""
-        values, _, _, shown = trail
-        if float in classes and self._is_for_motion:
-            pairs = zip(values, shown, strict=True)
-            rows = rows_where(type(now) is type(was) is float for now, was in pairs)
-            floats, _ = _while_moving(list(map(picker(rows), trail)), pace)
-            values = replaced(list(values), rows, floats)
-        elif float in classes and not isinstance(self._rounding, Rounding):
-            values = [_to_precision(value, 1 / self._rounding) for value in values]
-        return _unless_equal(values, shown)
-
-    def _pace_after(self, trail: Trail, classes: set[type]) -> float:
-        """Only two steps the same way count, so that a teleport or a wrap does not."""
-        pace = self.column.pace
-        if classes.isdisjoint(_NUMBERS):
-            return pace
+    def _show(self, values: list[Any], rows: Sequence[int]) -> None:
+        column, last, earlier = self.column, self._last, self._earlier
+        shown, rounds_motion = column.values, self._rounding is Rounding.WHILE_MOVING
         self._until_review -= 1
-        least = pace * QUICKER if self._until_review else 0.0
-        try:
-            if self._until_review and max(map(abs, map(sub, trail[0], trail[1]))) <= least:
-                return pace
-            steady = _steady_steps(zip(*trail[:3], strict=True), least)
-        except TypeError:  # not all are numbers, or were
-            trips = (t for t in zip(*trail[:3], strict=True) if _NUMBERS.issuperset(map(type, t)))
-            steady = _steady_steps(trips, least)
-        quickest = min(max(steady, default=0.0), LARGEST)
+        quick = column.pace * QUICKER if self._until_review else 0.0
+        moving, steps, set_rows, quick_rows = [], [], [], []
+        slow = -quick
+        for row in rows:
+            now, before = values[row], last[row]
+            if (
+                rounds_motion
+                and type(now) is float is type(before)
+                and now != before != earlier[row]
+            ):
+                moving.append(row)
+                steps.append(now - shown[row])
+            else:
+                set_rows.append(row)
+                if type(now) not in _NUMBERS or type(before) not in _NUMBERS:
+                    continue
+            if not slow <= now - before <= quick:
+                quick_rows.append(row)
+
+        pace = column.pace
+        if self._follows_pace and (quick_rows or not self._until_review):
+            pace = self._pace_after(values, quick_rows)
+        length = math.hypot(*steps)
+        if not length < LARGEST:
+            moving, set_rows = [], list(rows)
+        # Scaled by the pace too, so that a speed which decays for ever soon falls silent.
+        stepped, packed, results = _stepped(shown, moving, steps, max(length, pace))
+        if moving:
+            self._seen = (
+                results if len(moving) == len(values) else _patched(values, moving, results)
+            )
+            self.is_settled = False
+        if set_rows:
+            results, set_rows = self._set(results, values, set_rows)
+        if stepped or set_rows or pace != column.pace:
+            self.column = Leaves(column.form, column.ids, results, pace)
+            self.column.made_by = self._published, stepped, packed, set_rows
+
+    def _set(
+        self, shown: list[Any], values: list[Any], rows: list[int]
+    ) -> tuple[list[Any], list[int]]:
+        """What to show once these rows are set, and those of them that it changes."""
+        shown, changed = shown.copy(), []
+        for row in rows:
+            now = _to_precision(values[row], self._scale) if self._scale else values[row]
+            if now != shown[row] or type(now) is not type(shown[row]):
+                shown[row] = now
+                changed.append(row)
+        return shown, changed
+
+    def _pace_after(self, values: list[Any], quick_rows: list[int]) -> float:
+        """Only two steps the same way count, so that a teleport or a wrap does not."""
+        pace, quickest = self.column.pace, 0.0
+        for row in quick_rows:
+            now, last, earlier = values[row], self._last[row], self._earlier[row]
+            if type(earlier) in _NUMBERS and (now - last) * (last - earlier) > 0:
+                quickest = max(quickest, min(abs(now - last), abs(last - earlier), LARGEST))
         if self._until_review:
             return max(pace, quickest)
         self._until_review = REVIEW_SCANS
@@ -137,37 +148,29 @@ class LeafScan:
         return pace if is_close else max(quickest, pace * REVIEW_DECAY)
 
 
-def _with(values: list[Any], rows: Sequence[int], replacements: list[Any]) -> list[Any]:
-    is_every_row = len(rows) == len(values)
-    return replacements if is_every_row else replaced(values.copy(), rows, replacements)
-
-
-def _steady_steps(trips: Any, least: float) -> list[float]:
-    return [
-        min(abs(step), abs(last - earlier))
-        for now, last, earlier in trips
-        if not -least <= (step := now - last) <= least and step * (last - earlier) > 0
-    ]
-
-
-def _while_moving(trail: Trail, pace: float) -> tuple[list[Any], bytes]:
-    now, last, earlier, shown = trail
-    steps = list(map(sub, now, shown))
-    if not (length := math.hypot(*steps)) < LARGEST:
-        return _unless_equal(now, shown), b""
-    # Scaled by the pace too, so that a speed which decays for ever soon falls silent.
-    packed = pack_steps(steps, max(length, pace))
+def _stepped(
+    shown: list[Any], rows: list[int], steps: list[float], reach: float
+) -> tuple[list[int], bytes, list[Any]]:
+    """The rows whose steps are not too small to send, those steps, and the column after them."""
+    if not rows:
+        return rows, b"", shown
+    packed = pack_steps(steps, reach)
     rounded = unpack_steps(packed, len(steps))
-    results = list(map(add, shown, rounded))
-    if all(rounded) and not any(map(eq, now, last)) and not any(map(eq, last, earlier)):
-        return results, packed
-    exact_rows = rows_where(map(or_, map(eq, now, last), map(eq, last, earlier)))
-    return _unless_equal(replaced(results, exact_rows, pick(now, exact_rows)), shown), b""
+    if not all(rounded):
+        return _stepped(shown, list(compress(rows, rounded)), list(compress(steps, rounded)), reach)
+    if len(rows) == len(shown):
+        return rows, packed, list(map(add, shown, rounded))
+    results = shown.copy()
+    for row, step in zip(rows, rounded, strict=True):
+        results[row] += step
+    return rows, packed, results
 
 
-def _unless_equal(values: Sequence[Any], shown: Sequence[Any]) -> list[Any]:
-    pairs = zip(values, shown, strict=True)
-    return [was if now == was and type(now) is type(was) else now for now, was in pairs]
+def _patched(values: list[Any], rows: list[int], source: list[Any]) -> list[Any]:
+    values = values.copy()
+    for row in rows:
+        values[row] = source[row]
+    return values
 
 
 def _to_precision(value: Any, scale: float) -> Any:
