@@ -18,11 +18,8 @@ MOST_PICTURES = 1024
 
 class Others:
     def __init__(self, rules: Rules) -> None:
-        self._interval_ms, self._reel, self._delay = (
-            rules.interval_ms,
-            world_reel(rules),
-            AdaptiveDelay(),
-        )
+        self._interval_ms = rules.interval_ms
+        self._reel, self._delay = world_reel(rules), AdaptiveDelay()
         self._events: deque[tuple[float, float]] = deque()  # when each is due, and its own time
         self._last_due_event_ms = self._earliest_ms = -math.inf
 
@@ -54,9 +51,8 @@ class Others:
         at_ms = max(
             now_ms - self.delay_ms, self._last_due_event_ms - DUE_MARGIN_MS, self._earliest_ms
         )
-        return self._reel.paint(
-            at_ms, self._interval_ms, switched_ms=self._last_due_event_ms
-        ), at_ms
+        entities = self._reel.paint(at_ms, self._interval_ms, switched_ms=self._last_due_event_ms)
+        return entities, at_ms
 
     def paint_newest(self) -> tuple[dict[Any, Any], float]:
         return paint(self._reel.pictures[-1]), self._reel.stamps[-1]

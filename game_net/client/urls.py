@@ -22,9 +22,8 @@ def normalise_url(typed: str) -> str:
     site, slash, path = rest.partition("/")
     if is_code(text) and text[4:5] in "- ":
         raise ValueError(f"{text} is a room's code: put its server first, as in host:8765/{text}")
-    if (
-        scheme.lower().startswith("http") and not path and query.startswith("room=")
-    ):  # a page's link
+    is_link_to_page = scheme.lower().startswith("http") and not path and query.startswith("room=")
+    if is_link_to_page:
         slash, (path, _, query) = "/", query.removeprefix("room=").partition("&")
     site = ":".join(part.strip() for part in site.split(":"))
     try:

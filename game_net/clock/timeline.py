@@ -22,11 +22,8 @@ class Timeline:
 
     def _start(self) -> None:
         sync = self._sync
-        self._samples_at_start, self._steps, self._local_ms = (
-            sync.count,
-            sync.steps,
-            sync.local_now(),
-        )
+        self._samples_at_start, self._steps = sync.count, sync.steps
+        self._local_ms = sync.local_now()
         self._offset_ms = sync.server_time(self._local_ms) - self._local_ms
 
     def now(self) -> float:

@@ -54,9 +54,7 @@ class Braid:
         self._count = 0  # of numbered messages
         self._current, self._turn_began_ms = self._main, now()
         self._usual_bytes = self._usual_unconfirmed = self._written_ms = 0.0  # at each send
-        self._sends: deque[int] = deque(
-            maxlen=MOST_UNCONFIRMED
-        )  # the count after each unconfirmed one
+        self._sends = deque[int](maxlen=MOST_UNCONFIRMED)  # the count after each unconfirmed one
         self._is_echo_planned = False
 
     @property

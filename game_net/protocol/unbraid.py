@@ -38,9 +38,7 @@ class Unbraid:
         """The messages whose time has come."""
         if bundle.sent_ms >= self.report.sent_ms:
             self._note_leader(bundle, now_ms)
-        elif any(
-            sent > bundle.sent_ms and now_ms - at > OVERTAKEN_MS for sent, at in self._leaders
-        ):
+        elif self._was_overtaken(bundle.sent_ms, now_ms):
             self.rescues += 1
         ready, early = [], self._early
         for number, payload in enumerate(bundle.messages, bundle.first):
@@ -55,11 +53,13 @@ class Unbraid:
                 self.received += 1
         return list(filter(None, ready))
 
+    def _was_overtaken(self, sent_ms: int, now_ms: float) -> bool:
+        return any(sent > sent_ms and now_ms - at > OVERTAKEN_MS for sent, at in self._leaders)
+
     def _note_leader(self, bundle: Bundle, now_ms: float) -> None:
         trip_ms, gap_ms = now_ms - bundle.sent_ms, bundle.sent_ms - self.report.sent_ms
-        if (
-            self._leaders
-        ):  # jitter makes the trip fall as often as it rises; a growing queue does not
+        # Jitter makes the trip fall as often as it rises. A growing queue does not.
+        if self._leaders:
             share = max(JITTER_WEIGHT, 1 / len(self._leaders))
             self._fall_ms += (max(0.0, self._trip_ms - trip_ms) - self._fall_ms) * share
         self.report, self._trip_ms = bundle, trip_ms

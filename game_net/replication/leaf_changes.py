@@ -200,10 +200,8 @@ def _patches(old: Any, new: Any) -> Any:
         offsets = (
             at for start in starts for at in range(start, min(start + width, len(new)), block)
         )
-        starts, width = (
-            [at for at in offsets if old[at : at + block] != new[at : at + block]],
-            block,
-        )
+        starts = [at for at in offsets if old[at : at + block] != new[at : at + block]]
+        width = block
     return [len(new), *(part for at in starts for part in (at, new[at : at + width]))]
 
 

@@ -5,10 +5,10 @@ one, and each player has a picture of their own.
 """
 
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Raw
+from msgspec import Meta, Raw
 
 from game_net.errors import ProtocolError
 from game_net.state.encoding import Codec
@@ -26,15 +26,17 @@ from game_net.state.shapes import (
 SHORT_TEXT = 64  # a longer one is worth sending as patches
 MOST_KINDS = 256  # of state, as told apart by the types of their fields
 
+_Index = Annotated[int, Meta(ge=0)]
+
 Row = list[Any]
 """A `_Plan`, and then each field's value, or each of its numbers if it is a vector."""
 
-Vectors = tuple[tuple[int, str, int], ...]
+Vectors = tuple[tuple[_Index, str, Annotated[int, Meta(ge=1, le=16)]], ...]
 """For each: which field it is, its class's name, and how many numbers it has."""
 
 _BINARY = b"\xc4\xc5\xc6"  # MessagePack's marks for it. A picture's changes never start with one
 _wrapping = msgspec.msgpack.Decoder(bytes)
-_cells = msgspec.msgpack.Decoder(dict[int, Any])
+_cells = msgspec.msgpack.Decoder(dict[_Index, Any])
 
 
 class _Plan:
@@ -87,8 +89,8 @@ class Rows:
                 raise ValueError("it changes fields that were never sent")
             row = old.copy()
             for cell, value in cells.items():
-                row[abs(cell)] = value
-        except (LookupError, ValueError) as error:
+                row[cell] = value
+        except (LookupError, ValueError, msgspec.ValidationError) as error:
             raise ProtocolError(f"malformed snapshot: {error}") from None
         return row
 
@@ -113,9 +115,12 @@ class Rows:
     def _plan_labelled(self, label: object) -> _Plan:
         name, vectors = msgspec.convert(label, tuple[str, Vectors])
         cls = self._codec.class_named(name)
-        if cls not in self._splits or not all(geometry_kind(each) for _, each, _ in vectors):
+        fields = [field for field, each, _ in vectors if geometry_kind(each)]
+        plan = _plan_for(cls, vectors)
+        in_order = [field for field in range(len(plan.names)) if field in fields]
+        if cls not in self._splits or fields != in_order or len(fields) < len(vectors):
             raise ValueError(f"a {name} cannot be made in that way")
-        return _plan_for(cls, vectors)
+        return plan
 
 
 def changes_between(old: object, new: Row) -> Raw | None:
@@ -137,4 +142,4 @@ def state_in(row: Row) -> Any:
     plan, *parts = row
     for field, name, width in plan.vectors:
         parts[field : field + width] = [build_geometry(name, parts[field : field + width])]
-    return plan.build(dict(zip(plan.names, parts, strict=False)), None)
+    return plan.build(dict(zip(plan.names, parts, strict=True)), None)

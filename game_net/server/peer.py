@@ -61,10 +61,8 @@ class Peer:
         """None before the hello, after the end, and for a side connection."""
         self.main: Main | None = None
         """For a side connection: the one that it helps."""
-        self.room_name, self.braid = (
-            room_name,
-            Braid(weakref.proxy(self), turns.steady, turns.later),
-        )
+        self.room_name = room_name
+        self.braid = Braid(weakref.proxy(self), turns.steady, turns.later)
         self._rooms, self._sides, self._turns = rooms, sides, turns
         self._channel: Channel | None = channel
         self._takes_notices, self._side_key = False, secrets.token_urlsafe(18)

@@ -71,9 +71,8 @@ class Rooms:
         if not hello.clock_only:
             self.policy.check_game(hello.game)
             self._limit_guessing(room_name)
-        room, member = self._own_place(visitor, hello, room_name) or self._new_place(
-            visitor, hello, room_name
-        )
+        own_place = self._own_place(visitor, hello, room_name)
+        room, member = own_place or self._new_place(visitor, hello, room_name)
         self.members[member.resume_token], member.join_key = (room, member), hello.join_key
         if not hello.clock_only:
             log.info("player %d (%r) joined room %r", member.id, member.name, room_name)

@@ -98,12 +98,8 @@ class Codec:
     def check_class(self, cls: type) -> None:
         """Raise unless a game's values of this class can be sent."""
         kind = SHAPES[cls].kind
-        if (
-            cls in SCALARS
-            or cls in _COLLECTIONS.values()
-            or is_standard(cls)
-            or is_foreign_number(cls)
-        ):
+        is_built_in = cls in SCALARS or cls in _COLLECTIONS.values()
+        if is_built_in or is_standard(cls) or is_foreign_number(cls):
             return
         if kind is Kind.RECORD or issubclass(cls, Enum):
             self.name_of(cls)
@@ -155,9 +151,7 @@ class Codec:
             return value
         kind, split, _ = SHAPES[cls]
         if kind in GEOMETRY:
-            is_tuple = (
-                cls.__name__ == "Color" and not self._strict
-            )  # protocol.md has no label for it
+            is_tuple = cls.__name__ == "Color" and not self._strict  # only a game has its label
             head, items = [_label("tuple" if is_tuple else cls.__name__)], split(value)
         elif self._strict and cls is not deque and (portable := portable_of(cls)):
             name = cls.__name__ if is_standard(cls) else self.name_of(cls)
@@ -177,9 +171,8 @@ class Codec:
         elif cls is set or cls is frozenset:
             head = [_label(cls.__name__)]
             items = [_hashable_on_arrival(item, self._strict) for item in value]
-            if not self._strict and len({encode(self._lower(i, depth)) for i in items}) < len(
-                items
-            ):
+            sent = items if self._strict else {encode(self._lower(item, depth)) for item in items}
+            if len(sent) < len(items):
                 raise ValueError(_SAME_KEYS)
         elif cls is deque:
             head, items = [_label("deque")], [value.maxlen, *value]

@@ -20,7 +20,7 @@ STARVED_S = 0.004  # later than any timer is by itself; Python hands over the GI
 STARVED_WATCHES = 12  # how many punctual ones it takes to stop giving way
 TURN_S = 0.004  # the longest that a frame waits for this thread
 TURN_PASSES = 3  # of the loop: to read, to do what that asked for, and to write
-BUSY_READS_PER_S, BUSY_FOR_S, BATCH_S = 1500, 0.2, 0.003
+BUSY_READS_PER_S, BUSY_FOR_S, BATCH_S = 1500, 0.2, 0.002
 
 _services: list["Background"] = []  # the servers and proxies of this process
 

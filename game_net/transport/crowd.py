@@ -10,7 +10,7 @@ SPARE_SOCKETS = 16  # when a server is full, this many at a time are still told 
 MOST_STRANGERS = 512
 
 
-class Visitor(Protocol):
+class OpenSocket(Protocol):
     address: str
 
     @property
@@ -28,30 +28,30 @@ class Crowd:
     def __init__(self, connections: int) -> None:
         self._most_sockets = _most_files() - OTHER_FILES
         self.most_players = max(1, min(connections, self._most_sockets - SPARE_SOCKETS))
-        self.visitors: set[Visitor] = set()
-        self._strangers: dict[Visitor, None] = {}  # oldest first, with some since welcomed
+        self.sockets: set[OpenSocket] = set()
+        self._strangers: dict[OpenSocket, None] = {}  # oldest first, with some since welcomed
 
     @property
     def is_full(self) -> bool:
-        if len(self.visitors) <= self.most_players:
+        if len(self.sockets) <= self.most_players:
             return False
-        return sum(visitor.is_player for visitor in self.visitors) >= self.most_players
+        return sum(socket.is_player for socket in self.sockets) >= self.most_players
 
-    def add(self, visitor: Visitor) -> None:
-        if len(self.visitors) >= self._most_sockets or len(self._strangers) >= MOST_STRANGERS:
+    def add(self, socket: OpenSocket) -> None:
+        if len(self.sockets) >= self._most_sockets or len(self._strangers) >= MOST_STRANGERS:
             self._strangers = {other: None for other in self._strangers if _is_stranger(other)}
-        if len(self.visitors) >= self._most_sockets or len(self._strangers) >= MOST_STRANGERS:
+        if len(self.sockets) >= self._most_sockets or len(self._strangers) >= MOST_STRANGERS:
             self.make_room()
-        self.visitors.add(visitor)
-        self._strangers[visitor] = None
+        self.sockets.add(socket)
+        self._strangers[socket] = None
 
-    def discard(self, visitor: Visitor) -> None:
-        self.visitors.discard(visitor)
-        self._strangers.pop(visitor, None)
+    def discard(self, socket: OpenSocket) -> None:
+        self.sockets.discard(socket)
+        self._strangers.pop(socket, None)
 
     def make_room(self) -> None:
         """Drop the oldest stranger from the address that has the most."""
-        strangers = [visitor for visitor in self._strangers if _is_stranger(visitor)]
+        strangers = [socket for socket in self._strangers if _is_stranger(socket)]
         if strangers:
             counts = Counter(stranger.address for stranger in strangers)
             dropped = max(strangers, key=lambda stranger: counts[stranger.address])
@@ -59,8 +59,8 @@ class Crowd:
             dropped.abort()
 
 
-def _is_stranger(visitor: Visitor) -> bool:
-    return not (visitor.is_player or visitor.is_side)
+def _is_stranger(socket: OpenSocket) -> bool:
+    return not (socket.is_player or socket.is_side)
 
 
 def _most_files() -> int:

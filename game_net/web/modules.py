@@ -24,9 +24,8 @@ class Modules:
         self.missing: set[str] = set()
         self._excluded = excluded
         self._add_own(script)
-        for package in _files_of(
-            folders[-1], ".".join(script.relative_to(folders[-1]).parent.parts)
-        ):
+        package_name = ".".join(script.relative_to(folders[-1]).parent.parts)
+        for package in _files_of(folders[-1], package_name):
             self._add_own(package)
 
     def _add_own(self, file: Path) -> None:

@@ -73,12 +73,12 @@ class Stranger:
 
 
 def test_a_flood_from_one_address_cannot_push_out_a_slow_newcomer():
-    visitors, newcomer = crowd.Crowd(connections=10), Stranger("friend")
-    visitors.add(newcomer)
+    door, newcomer = crowd.Crowd(connections=10), Stranger("friend")
+    door.add(newcomer)
     for _ in range(2 * crowd.MOST_STRANGERS):
-        visitors.add(Stranger("flood"))
+        door.add(Stranger("flood"))
     assert not newcomer.aborted
-    assert len(visitors.visitors) <= crowd.MOST_STRANGERS
+    assert len(door.sockets) <= crowd.MOST_STRANGERS
 
 
 OUT_OF_FILES = """

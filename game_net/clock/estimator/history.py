@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from game_net.clock.estimator.curve import Curve
@@ -118,19 +119,20 @@ class History:
             self._file(trip, curve)
 
     def _thin(self, curve: Curve) -> None:
-        """Merge the smallest neighbours, sparing the paths that have few cells."""
         for _ in range(sum(map(len, self.paths)) - MOST_CELLS):
-            _, number, i = min(
-                (
-                    (path[i].count + path[i + 1].count) * (1 + (FEW_CELLS / len(path)) ** 2),
-                    number,
-                    i,
-                )
-                for number, path in enumerate(self.paths)
-                for i in range(len(path) - 1)
-            )
+            number, i = _smallest_neighbours(self.paths)
             self.paths[number][i].absorb(self.paths[number].pop(i + 1), curve)
         self._cell_size = sum([cell.count for path in self.paths for cell in path]) / MOST_CELLS
+
+
+def _smallest_neighbours(paths: list[list[Cell]]) -> tuple[int, int]:
+    """Their path, and the first one's place in it. A path that has few cells is spared."""
+    pairs = []
+    for number, path in enumerate(paths):
+        scarcity = 1 + (FEW_CELLS / (len(path) or 1)) ** 2
+        sizes = (first.count + second.count for first, second in pairwise(path))
+        pairs += [(size * scarcity, number, i) for i, size in enumerate(sizes)]
+    return min(pairs)[1:]
 
 
 def lowest_rtt(path: list[Cell]) -> float:

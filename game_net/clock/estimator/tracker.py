@@ -11,6 +11,7 @@ from game_net.clock.estimator.jitter import RESOLUTION_MS
 from game_net.clock.sample import ClockSample
 
 FIT_EVERY = 16  # samples; those far from an edge change little, and a fit is dear
+SOON_MS = 800.0  # a burst of pings says less than as many that are spread out
 FIT_EVERY_MS = 20_000.0  # when pings are rare, each matters and time is no object
 
 BEND_LASTS_MS = 250_000.0  # a room's temperature is doing something else four minutes later
@@ -59,9 +60,9 @@ class Tracker:
     def _fit_is_due(self, trip: Trip) -> bool:
         """Often at first, then more rarely as each sample matters less. A record moves an edge."""
         curve, _, fastest_up, fastest_down = self._edges
-        since = trip.at - curve.at
+        since, news = trip.at - curve.at, self._history.unreviewed
         return (
-            self._history.unreviewed >= min(FIT_EVERY, self._count / 8)
+            news >= min(FIT_EVERY, self._count / (8 if since > SOON_MS else 3))
             or since > FIT_EVERY_MS
             or trip.up - curve.drift * since < fastest_up - RESOLUTION_MS
             or trip.down + curve.drift * since < fastest_down - RESOLUTION_MS

@@ -11,7 +11,7 @@ from game_net.state.pictures.forms import Form, Layout
 ROOT: Ids = [0]
 
 
-Steps = tuple[list[Any], list[int], bytes, list[int]]
+Recipe = tuple[list[Any], list[int], bytes, list[int]]
 """The values before, the rows that moved, how far (packed), and the rows that were set."""
 
 
@@ -31,7 +31,7 @@ class Leaves(_Column):
         self.form, self.ids, self.values, self.painter = form, ids, values, None
         self.pace = pace
         """How far the quickest of these numbers steadily moves between two scans, or 0."""
-        self.made_by: Steps | None = None
+        self.made_by: Recipe | None = None
         """How the scanner got these from the column before, if that is worth remembering."""
 
 

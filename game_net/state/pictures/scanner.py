@@ -323,9 +323,8 @@ class _CollectionsScan:
         if ids is not before.ids:
             spans = align(before.ids, ids).rearranged(spans, [(0, 0)] * len(ids))
         item_ids: Ids = []
-        for (start, end), (first, last) in zip(
-            spans, pairwise(accumulate(lengths, initial=0)), strict=True
-        ):
+        new_spans = pairwise(accumulate(lengths, initial=0))
+        for (start, end), (first, last) in zip(spans, new_spans, strict=True):
             old, new = old_members[start:end], members[first:last]
             if len(old) == len(new) and not any(map(is_not, old, new)):
                 item_ids += old_ids[start:end]

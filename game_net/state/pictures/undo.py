@@ -60,16 +60,17 @@ def _changed_rows(was: Contents, now: Contents | None) -> Any:
     return rows
 
 
+def _hold_the_same(was: Contents, now: Contents) -> bool:
+    pairs = [(was.objects, now.objects)]
+    pairs += [(part, now.parts[name]) for name, part in was.parts.items() if name != "lengths"]
+    return was.parts["lengths"] == now.parts["lengths"] and not any(
+        old is not new and any(map(is_not, old, new)) for old, new in pairs
+    )
+
+
 def _restore_collections(was: Contents, now: Contents | None) -> None:
-    if now and was.parts["lengths"] == now.parts["lengths"]:
-        pairs = [
-            (was.objects, now.objects),
-            *zip(was.parts.values(), now.parts.values(), strict=True),
-        ]
-        if not any(
-            old is not new and any(map(is_not, old, new)) for old, new in pairs[:1] + pairs[2:]
-        ):
-            return
+    if now and _hold_the_same(was, now):
+        return
     spans = pairwise(accumulate(was.parts["lengths"], initial=0))
     for collection, (start, end) in zip(was.objects, spans, strict=True):
         members = was.parts["members"][start:end]
