@@ -354,6 +354,6 @@ class SessionCore(Generic[PlayerState, PlayerInput]):
         self._events.append(lost)
         for player in list(self._roster.names):
             self._events += self._roster.remove(player, lost.reason)
-        self._roster = Roster()
+        self._roster, self._connection.snapshot_seen = Roster(), 0
         if self.replica:
             self.replica.reset()

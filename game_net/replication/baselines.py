@@ -31,7 +31,10 @@ class Sent:
     def confirmed(self, usable: int, stranded: int) -> None:
         """The client's newest snapshot that it could use, and its newest that it could not."""
         views = self._views
-        while len(views) > 1 and views[1][0] <= usable:
+        for tick, _ in views:
+            if tick >= usable:
+                break
+        while tick == usable != views[0][0]:  # one that we never sent confirms nothing
             views.popleft()
         if self.baseline < views[0][0]:
             self.baseline, self.baseline_view = views[0]

@@ -10,6 +10,7 @@ from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind
 Path = tuple[Any, ...]
 """The field names, keys and indexes that lead to a part."""
 Aliases = tuple[tuple[Path, Path], ...]
+IsHidden = Callable[[Any, Any], bool]
 
 
 def parts_of(value: Any) -> list[tuple[Any, Any]]:
@@ -73,23 +74,23 @@ def has_loop(values: list[Any]) -> bool:
     return visit(values, frozenset())
 
 
-def find_aliases(state: Any, is_hidden: Callable[[Any, Any], bool] | None = None) -> Aliases:
+def find_aliases(state: Any, is_hidden: IsHidden | None = None) -> Aliases:
     """For each object that is held more than once: where it is first, and where it is again."""
-    first_paths: dict[int, tuple[Path, Any]] = {}
-    aliases: list[tuple[Path, Path]] = []
+    return tuple(_aliases_in(state, (), {}, is_hidden))
 
-    def visit(value: Any, path: Path) -> None:
-        for step, part in _inner_objects(value):
-            if is_hidden and is_hidden(value, step):
-                continue
-            if id(part) in first_paths and not isinstance(part, tuple):
-                aliases.append((first_paths[id(part)][0], (*path, step)))
-            else:
-                first_paths[id(part)] = (*path, step), part
-                visit(part, (*path, step))
 
-    visit(state, ())
-    return tuple(aliases)
+def _aliases_in(
+    value: Any, path: Path, seen: dict[int, tuple[Path, Any]], is_hidden: IsHidden | None
+) -> Iterator[tuple[Path, Path]]:
+    """`seen` keeps each object too, so that no id is used twice."""
+    for step, part in _inner_objects(value):
+        if is_hidden and is_hidden(value, step):
+            continue
+        if id(part) in seen and not isinstance(part, tuple):
+            yield seen[id(part)][0], (*path, step)
+        else:
+            seen[id(part)] = (*path, step), part
+            yield from _aliases_in(part, (*path, step), seen, is_hidden)
 
 
 def link_aliases(state: Any, aliases: Aliases) -> Any:

@@ -82,6 +82,15 @@ def test_a_shift_too_small_to_prove_is_followed_without_a_step(delays, shift_ms)
     assert sync.steps == 0
 
 
+@pytest.mark.parametrize("apart_ms", [15_000, 140_000])
+def test_each_of_several_small_steps_the_same_way_is_followed(apart_ms):
+    world, sync = World(broadband), ClockSync(lambda: 0.0)
+    for sample in world.samples(0, (3 * apart_ms + 12_000) / 1000):
+        shift = 4.0 * (sample.t0 // apart_ms)
+        sync.add_sample(replace(sample, t0=sample.t0 + shift, t3=sample.t3 + shift))
+    assert sync.server_time(sample.t3 + 12) == pytest.approx(world.server_time(sample.t3), abs=0.5)
+
+
 def test_memory_stops_growing():
     sync, sizes = ClockSync(time.perf_counter), []
     for count, sample in enumerate(WORLDS["changing route"].samples(0, 1500)):

@@ -7,6 +7,8 @@ import pygame
 import pytest
 
 from game_net.protocol.messages import Snapshot, decode_from_server
+from game_net.replication.baselines import Sent
+from game_net.replication.views import View
 from game_net.testing import Link
 from tests.games import Keys, started, wandering
 from tests.replication.worlds import Box, Plain, Things, exactly
@@ -155,6 +157,16 @@ class Foggy(Things):
 
     def visible(self, player, entity):
         return entity != "secret"
+
+
+@pytest.mark.parametrize("stale_tick", [1, 3, 1000])
+def test_word_of_a_snapshot_that_was_never_sent_loses_no_baseline(stale_tick):
+    sent = Sent()
+    for tick in (2, 4):
+        sent.add(tick, View())
+    sent.confirmed(stale_tick, 0)
+    sent.rebase()
+    assert sent.baseline == 0
 
 
 def test_sight_shows_what_is_near_by_any_position_and_all_that_has_none():
