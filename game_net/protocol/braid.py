@@ -23,6 +23,7 @@ ECHO_MS = 40.0  # with no new message for this long, the next connection has its
 BUNDLE_BYTES = 16 * KIB
 COPIED_BYTES = 16 * KIB  # a longer message goes only on the main connection
 MOST_COST = 2.5  # times the bytes of one connection. Long turns keep to it by using fewer sides
+MOST_COPIES = 4  # on a link so long that every connection carries every message
 PACKET_BYTES = 80  # for its headers, and those of its acknowledgement
 SIZE_WEIGHT = 0.05  # of each turn, in a moving average
 KEEPALIVE_MS = 1000.0
@@ -139,7 +140,9 @@ class Braid:
         if self.unbraid.is_congested:
             return [self._main]
         copies = MOST_COST + (MOST_COST - 1) * PACKET_BYTES / max(1.0, self._usual_bytes)
-        return self._strands if self._usual_unconfirmed <= copies else self._strands[: int(copies)]
+        if self._usual_unconfirmed <= copies:
+            return self._strands
+        return self._strands[: min(int(copies), MOST_COPIES)]
 
     def _echo(self) -> None:
         if (wait_ms := self._written_ms + ECHO_MS - self._now()) > 1:
