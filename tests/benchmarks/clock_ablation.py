@@ -23,7 +23,7 @@ def off(name, value):
 PARTS = {
     "Averages": ("bell-shaped", off("tracker.fit_averages", lambda *_: None)),
     "The shape of the jitter": ("slotted radio", off("jitter.Jitter.symmetry", 0.5)),
-    "Mismatch of the directions": ("read once a frame", off("averages.CHANCE_MISMATCH", 1e9)),
+    "Mismatch of the directions": ("many queues", off("averages.CHANCE_MISMATCH", 1e9)),
     "The usual round trip": ("slotted radio", off("jitter.USUAL_WIDTHS", 1e9)),
     "Paths": ("changing route", off("history.find_change", lambda _: 0)),
     "Dissent between paths": ("shared uplink", off("edges.DISSENT", 1e12)),

@@ -112,7 +112,7 @@ def print_row(*cells: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=["accuracy", "start", "cost"], help="default: all")
-    parser.add_argument("--seeds", type=int, default=5, help="runs on each link")
+    parser.add_argument("--seeds", type=int, default=15, help="runs on each link")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--plot", type=Path, help="only draw error over time (needs matplotlib)")
     args = parser.parse_args()

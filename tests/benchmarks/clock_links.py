@@ -47,6 +47,11 @@ def bell_shaped(rng: Random, _s: float) -> tuple[float, float]:
     return rng.normalvariate(40, 4), rng.normalvariate(40, 4)
 
 
+def many_queues(rng: Random, _s: float) -> tuple[float, float]:
+    """Five in a row each way, which is nearly a bell. Those of the uplink are longer."""
+    return 10 + rng.gammavariate(5, 1.5), 10 + rng.gammavariate(5, 0.6)
+
+
 def slotted_radio(rng: Random, _s: float) -> tuple[float, float]:
     """Most packets wait for their slot, and now and then one catches an earlier one."""
     up, down = (rng.gauss(50, 1) - rng.uniform(0, 12) * (rng.random() < 0.15) for _ in range(2))
@@ -56,6 +61,12 @@ def slotted_radio(rng: Random, _s: float) -> tuple[float, float]:
 def read_once_a_frame(rng: Random, s: float) -> tuple[float, float]:
     up, down = broadband(rng, s)
     return up, down + rng.uniform(0, 1000 / 60)
+
+
+def busy_game(rng: Random, s: float) -> tuple[float, float]:
+    """A reply that comes during a frame's 12 ms of Python waits for the GIL, for up to 5 ms."""
+    up, down = broadband(rng, s)
+    return up, down + min(5, max(0, rng.uniform(12 - 1000 / 60, 12)))
 
 
 def shared_uplink(rng: Random, s: float) -> tuple[float, float]:
@@ -131,8 +142,10 @@ WORLDS = {
     "cellular": World(cellular),
     "long haul": World(long_haul, drift_ppm=-15),
     "bell-shaped": World(bell_shaped),
+    "many queues": World(many_queues),
     "slotted radio": World(slotted_radio),
     "read once a frame": World(read_once_a_frame),
+    "busy game": World(busy_game),
     "shared uplink": World(shared_uplink),
     "changing route": World(changing_route, drift_ppm=-40),
     "swelling": World(swelling),

@@ -33,6 +33,11 @@ def test_symmetry_tells_a_queue_from_a_bell_and_from_a_radio(draw, symmetry):
     assert jitter.mismatch == pytest.approx(0, abs=0.05)
 
 
+def test_a_queue_in_one_direction_is_not_hidden_by_a_radio_in_the_other():
+    jitter = jitter_of(lambda rng: rng.expovariate(1), lambda rng: 60 - rng.expovariate(1))
+    assert jitter.symmetry == pytest.approx(0.4, rel=0.15)
+
+
 def test_a_direction_that_is_three_times_as_wide_is_a_mismatch():
     jitter = jitter_of(lambda rng: rng.gauss(30, 3), lambda rng: rng.gauss(30, 1))
     assert jitter.mismatch == pytest.approx(0.5, abs=0.05)

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import statistics
 import time
 from dataclasses import replace
 from random import Random
@@ -49,6 +50,11 @@ def test_the_estimate_settles_close_to_the_truth(name, within_ms):
 
 def test_the_opening_burst_is_enough_for_a_millisecond():
     assert all(follow(WORLDS["broadband"], 1.5, seed)[1][-1] < 1 for seed in range(10))
+
+
+def test_replies_that_wait_for_a_busy_game_do_not_bias_its_first_minute():
+    runs = [sorted(follow(WORLDS["busy game"], 45, seed)[1][30:]) for seed in range(20)]
+    assert statistics.mean(errors[len(errors) * 19 // 20] for errors in runs) < 0.5
 
 
 def test_drift_is_measured():

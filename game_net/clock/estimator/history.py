@@ -74,9 +74,7 @@ class History:
         if change := find_change(ups) or find_change(downs):
             slip = slip_at(change, ups, downs)
             has_slipped_again, self._last_slip = slip * self._last_slip > 0, slip
-            if (
-                has_slipped_again
-            ):  # as when a clock has changed its rate: all that is older misleads
+            if has_slipped_again:  # a clock has changed its rate, so all that is older misleads
                 self.paths = [[]]
             self._start_path(change, curve)
         oldest = curve.at - window_ms

@@ -28,6 +28,10 @@ class Spread(NamedTuple):
         width = ordered[-1 - count // 4] - ordered[count // 4] + RESOLUTION_MS
         return Spread(width, median - ordered[count // 8], ordered[-1 - count // 8] - median)
 
+    @property
+    def share_below(self) -> float:
+        return (self.below + RESOLUTION_MS) / (self.below + self.above + 2 * RESOLUTION_MS)
+
 
 class Average:
     """Of something that is measured again and again, each time from the latest trips."""
@@ -46,7 +50,8 @@ class Jitter:
         self.up = self.down = Spread(0.0, 0.0, 0.0)
         self.trips = 0
         """How many the rest is based on."""
-        self._mismatch, self._share_below = Average(), Average(0.5)
+        self._mismatch = Average()
+        self._up_share_below, self._down_share_below = Average(0.5), Average(0.5)
         self._usual_rtt, self._usual_width = Average(), Average()
 
     @property
@@ -59,15 +64,17 @@ class Jitter:
         """The reach below the median over that above: 0.4 for a queue and 1 for a bell.
 
         It is more on a radio whose packets usually wait for a slot, and only now and then do not.
+        This is the lower of the two directions', since a queue in either one biases an average.
         """
-        return self._share_below.value / (1 - self._share_below.value)
+        share_below = min(self._up_share_below.value, self._down_share_below.value)
+        return share_below / (1 - share_below)
 
     def measure(self, ups: list[float], downs: list[float], new_trips: int) -> None:
         """Take the latest delays, of which so many are new."""
         up, down = self.up, self.down = Spread.of(ups), Spread.of(downs)
         self.trips, counts = min(self.trips + new_trips, REMEMBERED_TRIPS), (len(ups), new_trips)
-        below, above = up.below + down.below + RESOLUTION_MS, up.above + down.above + RESOLUTION_MS
-        self._share_below.add(below / (below + above), *counts)
+        self._up_share_below.add(up.share_below, *counts)
+        self._down_share_below.add(down.share_below, *counts)
         self._mismatch.add((up.width - down.width) / (up.width + down.width), *counts)
         width, start = _most_crowded_quarter(sorted(map(add, ups, downs)))
         if self.say_of(start) < 0.01:  # this is no passing spell, but another route
