@@ -22,6 +22,7 @@ from tests.waiting import python
 RIVALS = Path.home() / ".cache/game-net/servers"
 COLYSEUS = ["@colyseus/core@0.18.17", "@colyseus/ws-transport@0.18.4", "@colyseus/sdk@0.18.4"]
 WARM_UP_S, SECONDS = 3, 6
+LATEST_MS = 5.0
 
 
 class Cost(NamedTuple):
@@ -149,12 +150,14 @@ def growth():
 
 
 def demo_capacity():
-    def row(players):
-        found = measure("demo", players, rooms=players // 8)
-        return players, f"{found.load:.0%}", found.lateness_ms
+    def rows():
+        for players in range(80, 1000, 40):
+            found = measure("demo", players, rooms=players // 8)
+            yield players, f"{found.load:.0%}", found.lateness_ms
+            if found.lateness_ms > LATEST_MS and found.load > 0.5:  # not just a hiccup
+                return
 
-    heads = ["Players", "Of one core", "p99 tick lateness, ms"]
-    table("The demo, in rooms of 8", heads, map(row, (80, 160, 200, 240)))
+    table("The demo, in rooms of 8", ["Players", "Of one core", "p99 tick lateness, ms"], rows())
 
 
 def main():
