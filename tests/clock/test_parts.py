@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from game_net.clock.estimator.averages import least_variance
 from game_net.clock.estimator.curve import PPM, Curve, Regression
 from game_net.clock.estimator.edges import Edge
 from game_net.clock.estimator.history import find_change
@@ -30,7 +31,7 @@ def jitter_of(draw_up, draw_down):
 def test_symmetry_tells_a_queue_from_a_bell_and_from_a_radio(draw, symmetry):
     jitter = jitter_of(draw, draw)
     assert jitter.symmetry == pytest.approx(symmetry, rel=0.15)
-    assert jitter.mismatch == pytest.approx(0, abs=0.05)
+    assert jitter.width_mismatch.value == pytest.approx(0, abs=0.05)
 
 
 def test_a_queue_in_one_direction_is_not_hidden_by_a_radio_in_the_other():
@@ -40,7 +41,14 @@ def test_a_queue_in_one_direction_is_not_hidden_by_a_radio_in_the_other():
 
 def test_a_direction_that_is_three_times_as_wide_is_a_mismatch():
     jitter = jitter_of(lambda rng: rng.gauss(30, 3), lambda rng: rng.gauss(30, 1))
-    assert jitter.mismatch == pytest.approx(0.5, abs=0.05)
+    assert jitter.width_mismatch.value == pytest.approx(0.5, abs=0.05)
+
+
+def test_directions_that_are_as_wide_but_lean_opposite_ways_are_not_averaged():
+    alike = jitter_of(lambda rng: rng.expovariate(1 / 3), lambda rng: rng.expovariate(1 / 3))
+    unlike = jitter_of(lambda rng: rng.expovariate(1 / 3), lambda rng: -rng.expovariate(1 / 3))
+    assert least_variance(alike, trips=300) < 0.1**2
+    assert least_variance(unlike, trips=300) > 1.5**2
 
 
 def test_a_trip_has_less_say_the_odder_it_is_either_way():

@@ -46,6 +46,8 @@ def _trip_variance(jitter: Jitter) -> float:
 
 
 def _feared_bias(jitter: Jitter) -> float:
-    """Squared. The direction whose delays spread more has about that much more on average."""
-    mismatch = max(0.0, jitter.mismatch**2 - CHANCE_MISMATCH / jitter.trips)
-    return mismatch * (jitter.up.width + jitter.down.width) ** 2
+    """Squared. A direction whose delays spread more, or reach further down, has more on average."""
+    up, down, chance = jitter.up, jitter.down, CHANCE_MISMATCH / jitter.trips
+    by_width = (jitter.width_mismatch.value**2 - chance) * (up.width + down.width) ** 2
+    by_reach = (jitter.below_mismatch.value**2 - chance) * (up.below + down.below) ** 2
+    return max(0.0, by_width, by_reach)

@@ -25,12 +25,13 @@ class Spread(NamedTuple):
     def of(delays: list[float]) -> "Spread":
         ordered, count = sorted(delays), len(delays)
         median = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2
-        width = ordered[-1 - count // 4] - ordered[count // 4] + RESOLUTION_MS
-        return Spread(width, median - ordered[count // 8], ordered[-1 - count // 8] - median)
+        width = ordered[-1 - count // 4] - ordered[count // 4]
+        below, above = median - ordered[count // 8], ordered[-1 - count // 8] - median
+        return Spread(width + RESOLUTION_MS, below + RESOLUTION_MS, above + RESOLUTION_MS)
 
     @property
     def share_below(self) -> float:
-        return (self.below + RESOLUTION_MS) / (self.below + self.above + 2 * RESOLUTION_MS)
+        return self.below / (self.below + self.above)
 
 
 class Average:
@@ -50,14 +51,10 @@ class Jitter:
         self.up = self.down = Spread(0.0, 0.0, 0.0)
         self.trips = 0
         """How many the rest is based on."""
-        self._mismatch = Average()
+        self.width_mismatch, self.below_mismatch = Average(), Average()
+        """The difference of the two directions' measures, over their sum."""
         self._up_share_below, self._down_share_below = Average(0.5), Average(0.5)
         self._usual_rtt, self._usual_width = Average(), Average()
-
-    @property
-    def mismatch(self) -> float:
-        """The difference of the two directions' widths, over their sum."""
-        return self._mismatch.value
 
     @property
     def symmetry(self) -> float:
@@ -75,7 +72,8 @@ class Jitter:
         self.trips, counts = min(self.trips + new_trips, REMEMBERED_TRIPS), (len(ups), new_trips)
         self._up_share_below.add(up.share_below, *counts)
         self._down_share_below.add(down.share_below, *counts)
-        self._mismatch.add((up.width - down.width) / (up.width + down.width), *counts)
+        self.width_mismatch.add((up.width - down.width) / (up.width + down.width), *counts)
+        self.below_mismatch.add((up.below - down.below) / (up.below + down.below), *counts)
         width, start = _most_crowded_quarter(sorted(map(add, ups, downs)))
         if self.say_of(start) < 0.01:  # this is no passing spell, but another route
             self._usual_rtt, self._usual_width = Average(), Average()
