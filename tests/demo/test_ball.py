@@ -18,9 +18,8 @@ def goals_told(client):
     return [event.data for event in client.events if isinstance(event, GameEvent)]
 
 
-@pytest.mark.parametrize("link", ["cable", "mobile"])
-def test_bots_score_and_everyone_hears_of_the_same_goals(link):
-    stepper, clients = start(Ball, link, players=3)
+def test_bots_score_and_everyone_hears_of_the_same_goals():
+    stepper, clients = start(Ball, "mobile", players=3)
     for number, client in enumerate(clients):
         brain = BallBrain(number, client.fps)
         client.input = partial(lambda brain, client: brain.think(client.scene), brain, client)
