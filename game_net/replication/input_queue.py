@@ -18,7 +18,9 @@ CATCH_UP_MS = 1250.0  # beyond a player's usual lateness: rides out a stall of a
 TOO_EARLY_MS = 3000.0  # inputs this far ahead wait for their tick; the rest are dropped
 STARVED_SHARE = 0.006  # less than for a picture, which can bridge a gap by extrapolating
 CHANGE_EVERY_MS = 100.0  # each change of the delay is a hitch of one step
-SPARE_STEPS = 0.6  # the delay falls only when it has this much more than a step to spare
+# So the delay falls only once it has had this much to spare for this long, or twice as much for a
+# quarter as long.
+SPARE_MS, SPARE_FOR_MS = 1000 / 60, 10_000.0
 
 
 Shown = tuple[float, int]
@@ -34,6 +36,7 @@ class InputQueue:
         self._step_ms, self._delay = step_ms, AdaptiveDelay(STARVED_SHARE)
         self._waiting: deque[tuple[int, Values, Shown]] = deque()
         self._catch_up_ticks = tick_at(CATCH_UP_MS, step_ms)
+        self._spare_for_ms = 0.0
         self._next_change, self._change_ticks = tick, tick_at(CHANGE_EVERY_MS, step_ms)
 
     def put(self, first_tick: int, inputs: list[Values], shown: Shown, now_ms: float) -> None:
@@ -82,8 +85,10 @@ class InputQueue:
         self._next_change = now + self._change_ticks
         # A picture needs the snapshot after its moment, but a step needs only its own input.
         needed_ms = self._delay.target_ms - MARGIN_MS - self._step_ms
-        needed, ticks = min(needed_ms, LONGEST_DELAY_MS) / self._step_ms, self.delay_ticks
-        if needed > ticks:
+        needed = min(needed_ms, LONGEST_DELAY_MS) / self._step_ms
+        spare = (self.delay_ticks - 1 - needed) * self._step_ms / SPARE_MS
+        self._spare_for_ms = self._spare_for_ms + spare**2 * CHANGE_EVERY_MS if spare > 0 else 0.0
+        if needed > self.delay_ticks:
             self.delay_ticks += 1
-        elif ticks > 1 and needed + SPARE_STEPS < ticks - 1:
-            self.delay_ticks -= 1
+        elif self.delay_ticks > 1 and self._spare_for_ms > SPARE_FOR_MS:
+            self.delay_ticks, self._spare_for_ms = self.delay_ticks - 1, 0.0
