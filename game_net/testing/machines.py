@@ -66,9 +66,14 @@ class Path:
 
     def __init__(self, universe: Universe, link: Link, rng: Random) -> None:
         self.link, self.rng, self._universe = link, rng, universe
+        self.is_calm = False
+        """While it is, every packet takes just the link's delay."""
         self.up, self.down = (
-            Direction(lambda: self.link, lambda: universe.now_ms, universe.at, rng) for _ in "ud"
+            Direction(self._link_now, lambda: universe.now_ms, universe.at, rng) for _ in "ud"
         )
+
+    def _link_now(self) -> Link:
+        return Link(self.link.delay_ms) if self.is_calm else self.link
 
     def stall(self, ms: float) -> None:
         self.up.blocked_until_ms = self.down.blocked_until_ms = self._universe.now_ms + ms

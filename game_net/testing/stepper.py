@@ -193,6 +193,7 @@ class _Driver:
         accept: Callable[[str, Socket], Listener | None],
     ) -> None:
         self.path, self.machine = path, machine
+        path.is_calm = True  # until the first hello, so that players join in the order of `connect`
         self._ends: list[Socket] = []
         self._server, self._accept = server, accept
 
@@ -222,6 +223,7 @@ class _Driver:
         def opened() -> None:
             self._ends, near.listener = [*self.open_ends, near], caller
             caller.opened(near)
+            self.path.is_calm = False
 
         def refused() -> None:
             caller.failed(Failure("refused the connection"))

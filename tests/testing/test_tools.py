@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from game_net import Server, Session, SteadyClock
-from game_net.testing import LagProxy, Link, NondeterminismError, check_determinism
+from game_net.testing import LagProxy, Link, NondeterminismError, Stepper, check_determinism
 from tests.games import Field, Keys, Runner, started, wandering
 from tests.links import arrivals_of
 from tests.waiting import until
@@ -14,6 +14,14 @@ from tests.waiting import until
 class Walker:
     x: float = 0.0
     luck: float = 0.0
+
+
+@pytest.mark.parametrize("link", ["lan", "awful"])
+def test_players_join_the_stepper_in_the_order_of_connecting(link):
+    stepper = Stepper(link=link)
+    clients = [stepper.connect() for _ in range(8)]
+    stepper.run(3000)
+    assert [client.id for client in clients] == list(range(1, 9))
 
 
 def test_a_deterministic_step_passes():
