@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import Any
 
-from game_net.state.copying import State, copy_state
+from game_net.state.copying import State, copy_state, find_difference
 from game_net.state.shapes import SCALARS, SHAPES, SPRITE_GROUPS, Kind, float_fields, id_of
 
 COORDINATES = frozenset("xyz")
@@ -128,7 +128,7 @@ class Blend:
             first, last = starts.get(name), ends.get(name)
             if first is last and type(part) in SCALARS:
                 continue
-            if name in self.identity and first != last:
+            if name in self.identity and find_difference(first, last):
                 return None
             if name in COORDINATES and _leaps(first, last, snap):
                 return None
@@ -155,7 +155,9 @@ class Blend:
             return _mix_quaternions(bases, starts, ends, amount)
         if kind is not Kind.SEQUENCE:
             return _mix_numbers(bases, starts, ends, amount, snap, rule.inside(kind))
-        if SCALARS.issuperset(map(type, bases)) and starts == ends:  # a row of tiles
+        if (
+            SCALARS.issuperset(map(type, bases + starts + ends)) and starts == ends
+        ):  # a row of tiles
             return bases
         if bases and id_of(bases[0]) is not None:  # a list of entities, which come and go
             ids = list(map(id_of, bases))

@@ -177,3 +177,10 @@ def test_any_two_states_blend_without_changing_either(start, end, amount):
     Blend().mix(start, start, end, amount)
     assert find_difference(Blend().mix(start, start, end, 0.0), start, 1e-6) is None
     assert repr((start, end)) == before
+
+
+@pytest.mark.parametrize("key", ["id", "row"])
+def test_an_array_where_a_plain_value_was_does_not_upset_blending(key):
+    numpy = pytest.importorskip("numpy")
+    base, start, end = {key: [1]}, {key: [numpy.arange(9)]}, {key: [numpy.arange(9) + 1]}
+    assert Blend().mix(base, start, end, 0.5) == base
