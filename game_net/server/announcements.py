@@ -1,5 +1,6 @@
 """What a game says to its players, held until it may follow the snapshot that it speaks of."""
 
+from collections.abc import Collection
 from typing import Any
 
 from msgspec import Raw
@@ -25,6 +26,10 @@ class Announcements:
         self._censor = Censor()
         self._owners_codec = Codec(rules.codec.classes, self._censor)
 
+    @property
+    def are_held(self) -> bool:
+        return bool(self._held)
+
     def hold_event(
         self, data: Any, readers: list[Member], players: dict[int, Any], server_ms: float
     ) -> None:
@@ -48,10 +53,13 @@ class Announcements:
     def hold_refusal(self, sender: Member, refusal: Refusal) -> None:
         self._held.append((sender, Parcel(encode(refusal))))
 
-    def release(self) -> None:
-        for reader, parcel in self._held:
-            reader.post(parcel)
-        self._held.clear()
+    def release(self, but_not_to: Collection[Member] = ()) -> None:
+        held, self._held = self._held, []
+        for reader, parcel in held:
+            if reader in but_not_to:
+                self._held.append((reader, parcel))
+            else:
+                reader.post(parcel)
 
     def forget(self, member: Member) -> None:
         self._allowances.pop(member, None)

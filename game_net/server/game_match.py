@@ -29,6 +29,8 @@ class GameSeat(Seat):
         self.viewer, self.rewind = Viewer(rules, rows), Rewind(rules)
         self.spawn_lags: dict[str, int] = {}
         """For what this player has spawned: how many ticks after its input that was."""
+        self.pictured_keys: object = None
+        """The match's, as of the last snapshot that this player's link had room for."""
 
 
 class GameMatch(Match[Game, GameSeat]):
@@ -148,19 +150,26 @@ class GameMatch(Match[Game, GameSeat]):
         if not self._pace.is_stopped:
             self._hurry_if_closing()
             self._run_or_close_room(self._send_snapshots)
-            self._pictured_keys = self._last_keys()
-            self._events.release()
+            self._release_pictured_events()
             self._close_room_if_asked()
 
     def _release_events(self) -> None:
         # Otherwise one of them may name what no snapshot has shown.
         if not self._pace.is_stopped and self._last_keys() == self._pictured_keys:
-            super()._release_events()
+            self._release_pictured_events()
+
+    def _release_pictured_events(self) -> None:
+        """A player whose link had no room for the snapshot with a new entity waits for the next."""
+        if self._events.are_held:
+            keys, now_ms = self._pictured_keys, self._turns.steady()
+            skipped = (seat for seat in self._seats.values() if seat.pictured_keys != keys)
+            self._events.release({seat.member for seat in skipped if seat.is_keeping_up(now_ms)})
 
     def _send_snapshots(self) -> None:
         game, report = self.game, self._report_at(self._pace.tick)
         try:
             self._camera.take(game, {player: seat.key for player, seat in self._seats.items()})
+            self._pictured_keys = self._last_keys()
             for player, seat in self._seats.items():
                 if seat.spawn_lags:
                     seat.spawn_lags = {
@@ -172,6 +181,7 @@ class GameMatch(Match[Game, GameSeat]):
                     view = seat.viewer.view(game.players, player, sighting, seat.spawn_lags)
                     self._show(seat, report, view)
                     seat.rewind.sent(report.tick, sighting)
+                    seat.pictured_keys = self._pictured_keys
         except (TypeError, ValueError, OverflowError) as error:
             explain = self._rules.codec.explain
             raise (

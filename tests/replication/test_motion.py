@@ -166,15 +166,18 @@ def test_a_flag_that_the_server_pins_to_a_runner_stays_on_them():
     assert sorted(gaps)[len(gaps) * 99 // 100] < 0.01
 
 
-@pytest.mark.parametrize(("link", "snapshot_hz"), [("lan", 30), ("mobile", 30), ("awful", 10)])
-def test_an_event_shown_in_step_with_the_picture_finds_what_it_names(link, snapshot_hz):
+@pytest.mark.parametrize(
+    ("link", "snapshot_hz", "seed"),
+    [("lan", 30, 0), ("mobile", 30, 0), *(("awful", 10, seed) for seed in (0, 3, 7))],
+)
+def test_an_event_shown_in_step_with_the_picture_finds_what_it_names(link, snapshot_hz, seed):
     class Drops(Things):
         def act(self, player, keys):
             if self.tick > 180 and self.tick % 7 == 0:
                 self.emit(self.add(Box()))
 
     Drops.snapshot_hz = snapshot_hz
-    (stepper, client), due, found = started(game=Drops, link=link), [], []
+    (stepper, client), due, found = started(game=Drops, link=link, seed=seed), [], []
 
     def look():
         found.extend(key in client.scene.world for key in due)
