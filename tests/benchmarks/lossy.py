@@ -18,7 +18,8 @@ from game_net.testing import Link, Stepper
 from tests.benchmarks import namespaces, touching
 from tests.benchmarks.report import percentile, table
 
-WARM_UP_S, SECONDS, HZ, SIDE_BY_SIDE = 20, 120, 30, 10
+WARM_UP_S, SECONDS, HZ = 20, 120, 30
+SIDE_BY_SIDE = 5  # with more, two cores are busy enough to delay the picture
 LINKS = {  # each with the mean length of its fades, and the number of moving things
     "Clean": (Link(30, 3), 0, 32),
     "1% loss": (Link(30, 3, 0.01), 0, 32),
