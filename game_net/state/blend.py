@@ -8,6 +8,7 @@ prediction as `base` it adds what is left of a correction. Pictures follow the s
 import math
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from itertools import chain
 from typing import Any
 
 from game_net.state.copying import State, copy_state, find_difference
@@ -155,9 +156,8 @@ class Blend:
             return _mix_quaternions(bases, starts, ends, amount)
         if kind is not Kind.SEQUENCE:
             return _mix_numbers(bases, starts, ends, amount, snap, rule.inside(kind))
-        if (
-            SCALARS.issuperset(map(type, bases + starts + ends)) and starts == ends
-        ):  # a row of tiles
+        are_scalars = SCALARS.issuperset(map(type, chain(bases, starts, ends)))
+        if are_scalars and starts == ends:  # a row of tiles
             return bases
         if bases and id_of(bases[0]) is not None:  # a list of entities, which come and go
             ids = list(map(id_of, bases))
