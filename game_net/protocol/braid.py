@@ -3,8 +3,9 @@
 The *main* connection is the one that was greeted; any others are *sides*. They take turns, and at
 its turn each is given every message that it has yet to carry and the far end has yet to confirm. So
 a message goes at once on one of them and a little later on others, and a burst of loss seldom takes
-every copy. The far end uses the first copy to come, in order. The main connection never skips an
-unconfirmed message, so a side can break without harm. With no sides, messages pass untouched.
+every copy. The far end uses the first copy to come, in order, and says which bundles it misses, so
+that a stalled connection can sit its turn out. The main connection never skips an unconfirmed
+message, so a side can break without harm. With no sides, messages pass untouched.
 """
 
 from collections import deque
@@ -36,6 +37,8 @@ class _Strand:
     backlog: list[bytes | None]
     """The messages since its last turn, with None for those that it is not to carry."""
     written_ms: float
+    serial: int | None = None
+    """Of its last bundle."""
 
 
 class Braid:
@@ -52,7 +55,7 @@ class Braid:
         self._main = _Strand(main, [], now())
         self._strands = [self._main]
         self._began_ms = now()
-        self._count = 0  # of numbered messages
+        self._count = self._serial = 0  # of numbered messages, and of bundles
         self._current, self._turn_began_ms = self._main, now()
         self._usual_bytes = self._usual_unconfirmed = self._written_ms = 0.0  # at each send
         self._sends = deque[int](maxlen=MOST_UNCONFIRMED)  # the count after each unconfirmed one
@@ -127,13 +130,16 @@ class Braid:
         if not behind:
             return
         if self._current not in behind or now_ms - self._turn_began_ms >= TURN_MS:
-            self._current = min(behind, key=lambda strand: strand.written_ms)
-            self._turn_began_ms = now_ms
+            self._current, self._turn_began_ms = min(behind, key=self._place_in_line), now_ms
         self._write(self._current)
         self._written_ms = now_ms
         if len(behind) > 1 and not self._is_echo_planned:
             self._is_echo_planned = True
             self._later(ECHO_MS, self._echo)
+
+    def _place_in_line(self, strand: _Strand) -> tuple[bool, float]:
+        """One whose last bundle is missing is stalled, and would only hold up the next."""
+        return strand.serial in self.unbraid.report.missing, strand.written_ms
 
     def _affordable_strands(self) -> list[_Strand]:
         """On a short link few copies go, however many take turns: the rest are confirmed first."""
@@ -164,9 +170,10 @@ class Braid:
         self._trim(strand)
         first, bundles = self._count - len(strand.backlog), []
         sent_ms, heard = round(self._now() - self._began_ms), self.unbraid
+        report = heard.received, heard.rescues, heard.is_queueing, heard.missing
         for batch in _batches(strand.backlog):
-            bundle = Bundle(sent_ms, first, batch, heard.received, heard.rescues, heard.is_queueing)
-            bundles.append(encode(bundle))
+            bundles.append(encode(Bundle(sent_ms, first, batch, *report, self._serial)))
+            strand.serial, self._serial = self._serial, self._serial + 1
             first += len(batch)
         strand.backlog, strand.written_ms = [], self._now()
         strand.channel.send(bundles)

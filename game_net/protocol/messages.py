@@ -14,7 +14,7 @@ from game_net.state.msgpack import decode_with, encode
 VERSION = 1
 SUBPROTOCOL = "game-net"
 LIST_PATH = ".rooms"  # where rooms are listed, so that a proxy can ask each of its backends
-BUNDLE_MESSAGES = 64
+BUNDLE_MESSAGES, MISSING_BUNDLES = 64, 32
 GAME = 0  # the sender of a game's events; players count from 1
 
 Count = Annotated[int, Meta(ge=0, le=2**53)]
@@ -167,6 +167,8 @@ class Bundle(_Message, tag=18):
     received: Count = 0
     rescues: Count = 0
     is_queueing: bool = False
+    missing: Annotated[tuple[Count, ...], Meta(max_length=MISSING_BUNDLES)] = ()
+    serial: Count = 0
 
 
 Reliable = Relay | Join | Leave | Refusal | Absence

@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from game_net.protocol.limits import MIB
-from game_net.protocol.messages import Bundle
+from game_net.protocol.messages import MISSING_BUNDLES, Bundle
 from game_net.protocol.stream import weight
 
 EARLY_BYTES = MIB  # kept while an earlier message is missing. The main connection brings the rest
@@ -21,10 +21,12 @@ class Unbraid:
         self.received = self.rescues = 0
         """How many numbered messages have come, and how often a connection has been overtaken."""
         self.is_queueing = False
+        self.missing: tuple[int, ...] = ()
+        """The serials of recent bundles that a later one has passed, and that have yet to come."""
         self.report = Bundle(0, 0, [])
-        """The far end's newest, which says the same three things of the other direction."""
+        """The far end's newest, which says the same four things of the other direction."""
         self._early: dict[int, bytes] = {}
-        self._early_bytes = self._late_bundles = 0
+        self._early_bytes = self._late_bundles = self._next_serial = 0
         self._leaders: deque[tuple[int, float]] = deque(maxlen=REMEMBERED_BUNDLES)  # sent, arrived
         self._trip_ms = self._fall_ms = 0.0
         self._quickest_ms = self._late_since_ms = math.inf
@@ -36,6 +38,7 @@ class Unbraid:
 
     def take(self, bundle: Bundle, now_ms: float) -> list[bytes]:
         """The messages whose time has come."""
+        self._note_serial(bundle.serial)
         if bundle.sent_ms >= self.report.sent_ms:
             self._note_leader(bundle, now_ms)
         elif self._was_overtaken(bundle.sent_ms, now_ms):
@@ -52,6 +55,13 @@ class Unbraid:
                 self._early_bytes -= weight(ready[-1])
                 self.received += 1
         return list(filter(None, ready))
+
+    def _note_serial(self, serial: int) -> None:
+        if self.missing or serial > self._next_serial:
+            oldest = max(serial, self._next_serial) - MISSING_BUNDLES
+            still_missing = (each for each in self.missing if oldest <= each != serial)
+            self.missing = (*still_missing, *range(max(oldest, self._next_serial), serial))
+        self._next_serial = max(self._next_serial, serial + 1)
 
     def _was_overtaken(self, sent_ms: int, now_ms: float) -> bool:
         return any(sent > sent_ms and now_ms - at > OVERTAKEN_MS for sent, at in self._leaders)

@@ -1,9 +1,10 @@
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
-from game_net.protocol.braid import Braid
-from game_net.protocol.messages import Bundle, Part, Send, decode_from_client
+from game_net.protocol.braid import TURN_MS, Braid
+from game_net.protocol.messages import MISSING_BUNDLES, Bundle, Part, Send, decode_from_client
 from game_net.protocol.unbraid import EARLY_BYTES, Unbraid
 from game_net.state.msgpack import encode
 from game_net.testing import Link
@@ -69,3 +70,42 @@ def test_only_so_much_is_kept_while_an_earlier_message_is_missing():
     for number in range(1, 1000):
         assert unbraid.take(Bundle(number, number, [bytes(10_000)]), 0) == []
     assert len(unbraid.take(Bundle(0, 0, [b"first"]), 0)) < 2 + EARLY_BYTES / 10_000
+
+
+def missing_after(*serials):
+    unbraid = Unbraid()
+    for serial in serials:
+        unbraid.take(Bundle(serial, 0, [], serial=serial), 0)
+    return unbraid.missing
+
+
+def test_a_bundle_is_missing_from_when_another_passes_it_until_it_comes():
+    assert missing_after(0, 1, 2) == ()
+    assert missing_after(0, 2, 5) == (1, 3, 4)
+    assert missing_after(0, 2, 5, 3) == (1, 4)
+
+
+def test_only_recent_bundles_are_missed():
+    assert missing_after(0, *range(2, 3 + MISSING_BUNDLES)) == ()
+    assert missing_after(0, 2, 2**53) == tuple(range(2**53 - MISSING_BUNDLES, 2**53))
+
+
+def test_a_stalled_connection_is_passed_over_until_it_has_recovered():
+    universe, carriers = Universe(), []  # by serial
+
+    def channel(name):
+        return SimpleNamespace(send=lambda bundles: carriers.extend([name] * len(bundles)))
+
+    def turns(count, missing=()):
+        braid.unbraid.report = Bundle(0, 0, [], missing=missing)
+        for _ in range(count):
+            universe.now_ms += TURN_MS
+            braid.send([encode(Send(b"x"))])
+        return "".join(carriers[-count:])
+
+    braid = Braid(channel("m"), lambda: universe.now_ms, lambda *_: None)
+    braid.add(channel("a"))
+    braid.add(channel("b"))
+    assert turns(3) == "mab"
+    assert turns(4, missing=(len(carriers) - 3,)) == "abab"
+    assert turns(3) == "mab"
