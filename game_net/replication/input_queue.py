@@ -10,13 +10,15 @@ from collections import deque
 from collections.abc import Iterator
 
 from game_net.game.schema import Values
-from game_net.smoothing.delay import MARGIN_MS, AdaptiveDelay
+from game_net.smoothing.delay import MARGIN_MS, AdaptiveDelay, Tolerance
 from game_net.smoothing.fixed_step import tick_at
 
 LONGEST_DELAY_MS = 400.0  # others would rather see a very slow player jerk than lag further
 CATCH_UP_MS = 1250.0  # beyond a player's usual lateness: rides out a stall of a second
 TOO_EARLY_MS = 3000.0  # inputs this far ahead wait for their tick; the rest are dropped
-STARVED_SHARE = 0.006  # less than for a picture, which can bridge a gap by extrapolating
+# A picture can bridge a gap and glide to a new delay. Inputs can do neither, so they starve less,
+# and go by a longer past: a few long stalls in a row must not send the delay up and down again.
+FOR_INPUTS = Tolerance(starved_share=0.006, window_ms=60_000, hiccups=6.5)
 CHANGE_EVERY_MS = 100.0  # each change of the delay is a hitch of one step
 # So the delay falls only once it has had this much to spare for this long, or twice as much for a
 # quarter as long.
@@ -33,7 +35,7 @@ class InputQueue:
         """Of the last input given out."""
         self.delay_ticks = 0
         self.shown: Shown = 0.0, 0
-        self._step_ms, self._delay = step_ms, AdaptiveDelay(STARVED_SHARE)
+        self._step_ms, self._delay = step_ms, AdaptiveDelay(FOR_INPUTS)
         self._waiting: deque[tuple[int, Values, Shown]] = deque()
         self._catch_up_ticks = tick_at(CATCH_UP_MS, step_ms)
         self._spare_for_ms = 0.0

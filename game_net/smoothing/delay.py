@@ -3,18 +3,16 @@
 A stream starves whenever its newest item is older than the delay. That age peaks just before each
 arrival, at a *floor* set by the path and the sender's rate, plus an *excess* from jitter. The floor
 is taken from the last second, so a new path is followed at once. The excess is the least that would
-have starved only a small share of the last half minute, where no single hiccup counts for much.
+have starved only a small share of the recent past, where no single hiccup counts for much.
 """
 
 import math
 from collections import deque
+from dataclasses import dataclass
 
 SLOT_MS = 200.0  # each is remembered by its worst moment
 FLOOR_SLOTS = 5
-WINDOW_SLOTS = 150  # half a minute: long enough to hold a link's rare spikes
 CALM_SLOTS = 40  # the excess is never more than the worst of the last eight seconds
-STARVED_SHARE = 0.008  # under 1%, with room for the next window to be worse
-HICCUPS = 2.5  # it takes more than two to spend that share
 MARGIN_MS = 2.0  # for the clock's error
 FIRST_GUESS_MS = 100.0  # beyond the first item's age, until a second shows the rate
 OUTAGE_MS = 500.0  # a longer hiccup cannot be hidden, and would slow the game long after it
@@ -24,17 +22,30 @@ PAUSE_GAPS = 3.5  # a longer gap between stamps means that the sender had nothin
 GAP_WEIGHT = 0.2  # of each new gap, in a moving average
 
 
+@dataclass(frozen=True)
+class Tolerance:
+    starved_share: float
+    window_ms: float
+    """That share is of this much of the past, which must hold the link's rare spikes."""
+    hiccups: float
+    """It takes this many to spend the share, however long they are."""
+
+
+# Under 1%, with room for the next window to be worse.
+FOR_A_PICTURE = Tolerance(starved_share=0.008, window_ms=30_000, hiccups=2.5)
+
+
 class AdaptiveDelay:
     """Follows a link. All times are on the timeline of the stamps."""
 
-    def __init__(self, starved_share: float = STARVED_SHARE) -> None:
-        self._starved_share = starved_share
+    def __init__(self, tolerance: Tolerance = FOR_A_PICTURE) -> None:
+        self._tolerance = tolerance
         self.ms = FIRST_GUESS_MS
         """It moves towards the target, so slowly that a picture never runs backwards."""
         self.target_ms = FIRST_GUESS_MS
         self.usual_gap_ms, self.is_measured = 0.0, False
         self._floors: deque[float] = deque(maxlen=FLOOR_SLOTS)
-        self._excesses: deque[float] = deque(maxlen=WINDOW_SLOTS)
+        self._excesses: deque[float] = deque(maxlen=round(tolerance.window_ms / SLOT_MS))
         self._lowest_ms, self._highest_ms = math.inf, -math.inf  # peaks, in this slot
         self._excess_ms, self._until_review = 0.0, 0
         self._stale_since_ms = math.inf
@@ -92,13 +103,13 @@ class AdaptiveDelay:
     def _review_excess(self) -> None:
         excesses, self._until_review = list(self._excesses), FLOOR_SLOTS
         calm_ms = max(excesses[-CALM_SLOTS:])
-        self._excess_ms = min(_least_delay(excesses, self._starved_share), calm_ms)
+        self._excess_ms = min(_least_delay(excesses, self._tolerance), calm_ms)
 
 
-def _least_delay(peaks: list[float], starved_share: float) -> float:
+def _least_delay(peaks: list[float], tolerance: Tolerance) -> float:
     """Lower the delay from the highest peak until the allowance for starving is spent."""
-    allowance = starved_share * SLOT_MS * len(peaks)
-    most_each = allowance / HICCUPS
+    allowance = tolerance.starved_share * SLOT_MS * len(peaks)
+    most_each = allowance / tolerance.hiccups
     highest = sorted(peaks, reverse=True)
     delay = highest[0]
     entered, spent = 1, 0  # how many peaks are above it, and how many of those have cost their most
