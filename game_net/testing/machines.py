@@ -7,9 +7,9 @@ from random import Random
 
 from game_net.protocol.channel import BROKEN, Listener
 from game_net.testing.links import Link
-from game_net.testing.tcp import Action, Direction, Pipe
+from game_net.testing.tcp import PACKET_BYTES, Action, Direction, Pipe
 
-PACKET_BYTES, CHUNK_BYTES = 1400, 16 * 1024
+CHUNK_BYTES = 16 * 1024
 
 
 class Universe:
@@ -89,11 +89,9 @@ class Socket:
         self._direction, self._machine, self._pipe = direction, machine, Pipe(direction)
 
     def send(self, payloads: list[bytes]) -> None:
-        if self._direction.link().kb_per_s is None:
-            self._pipe.send(partial(self.other._receive, payloads))
-            return
-        if (size := sum(map(len, payloads))) <= PACKET_BYTES:
-            self.after_crossing(partial(self.other._receive, payloads), size)
+        size = sum(map(len, payloads))
+        if size <= PACKET_BYTES or self._direction.link().kb_per_s is None:
+            self._pipe.send(partial(self.other._receive, payloads), size)
             return
         for payload in payloads:  # on a narrow link, the other end hears a long message coming
             for _ in range(len(payload) // CHUNK_BYTES):

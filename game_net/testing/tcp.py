@@ -9,7 +9,7 @@ from random import Random
 
 from game_net.testing.links import Link
 
-HEADER_BYTES = 52  # IP's and TCP's
+PACKET_BYTES, HEADER_BYTES = 1400, 52  # the header is IP's and TCP's
 LEAST_TIMEOUT_MS = 200.0  # what Linux adds to the round trip before it sends a packet again
 REORDERING_TRIPS = 0.25  # how long it first waits, in case a missing packet is only late
 SAME_MOMENT_MS = 8.0  # packets this close together meet the same queue, or the same spike
@@ -77,6 +77,12 @@ class Pipe:
         self._unnoticed: list[_Packet] = []
 
     def send(self, deliver: Action, size: int = 0) -> None:
+        while size > PACKET_BYTES and self._direction.link().loss:  # each takes its own chance
+            self._send_packet(lambda: None, PACKET_BYTES)
+            size -= PACKET_BYTES
+        self._send_packet(deliver, size)
+
+    def _send_packet(self, deliver: Action, size: int) -> None:
         arrival_ms = self._direction.arrival_ms(size)
         if arrival_ms is not None and not self._undelivered:  # there is nothing to wait for
             self._direction.at(arrival_ms, deliver)

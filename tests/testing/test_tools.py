@@ -62,6 +62,14 @@ def test_a_loss_is_noticed_a_round_trip_after_the_next_packet_or_by_a_timeout(ga
     assert max(lateness) == stall_ms
 
 
+@pytest.mark.parametrize("size, packets", [(1400, 1), (4000, 3), (14_000, 10)])
+def test_each_packet_of_a_long_message_may_be_lost(size, packets):
+    stamps = range(0, 4_000_000, 2000)
+    arrivals = arrivals_of(stamps, Link(20, loss=0.05), size=size)
+    late = sum(arrival - stamp > 21 for arrival, stamp in zip(arrivals, stamps, strict=True))
+    assert late / len(stamps) == pytest.approx(1 - 0.95**packets, abs=0.025)
+
+
 def test_a_seed_repeats_a_run_exactly():
     def outcome(seed):
         stepper, a, b = started(2, link="awful", seed=seed)
