@@ -18,7 +18,7 @@ CATCH_UP_MS = 1250.0  # beyond a player's usual lateness: rides out a stall of a
 TOO_EARLY_MS = 3000.0  # inputs this far ahead wait for their tick; the rest are dropped
 # A picture can bridge a gap and glide to a new delay. Inputs can do neither, so they starve less,
 # and go by a longer past: a few long stalls in a row must not send the delay up and down again.
-FOR_INPUTS = Tolerance(starved_share=0.006, window_ms=60_000, hiccups=6.5)
+FOR_INPUTS = Tolerance(starved_share=0.004, window_ms=60_000, hiccups=6.5)
 CHANGE_EVERY_MS = 100.0  # each change of the delay is a hitch of one step
 # So the delay falls only once it has had this much to spare for this long, or twice as much for a
 # quarter as long.
