@@ -29,6 +29,7 @@ PACKET_BYTES = 80  # for its headers, and those of its acknowledgement
 SIZE_WEIGHT = 0.05  # of each turn, in a moving average
 KEEPALIVE_MS = 1000.0
 MOST_UNCONFIRMED = 64
+OVERDUE_SENDS = 2.5  # more unconfirmed than usual. A loss or two each way accounts for fewer
 
 
 @dataclass(eq=False)
@@ -122,10 +123,11 @@ class Braid:
         now_ms, in_use = self._now(), self._affordable_strands()
         for strand in self._strands:
             self._trim(strand)
-            if strand not in in_use:
-                strand.backlog.clear()
-            if now_ms - strand.written_ms > KEEPALIVE_MS:
+            is_quiet = now_ms - strand.written_ms > KEEPALIVE_MS
+            if is_quiet and strand in in_use:
                 self._write(strand)
+            elif is_quiet:
+                self._send_newest(strand, [])  # it keeps its backlog, in case it has to step in
         behind = [strand for strand in in_use if any(strand.backlog)]
         if not behind:
             return
@@ -146,7 +148,9 @@ class Braid:
         if self.unbraid.is_congested:
             return [self._main]
         copies = MOST_COST + (MOST_COST - 1) * PACKET_BYTES / max(1.0, self._usual_bytes)
-        if self._usual_unconfirmed <= copies:
+        # If those in use have all stalled, only one that has been resting can get through.
+        is_overdue = len(self._sends) > self._usual_unconfirmed + OVERDUE_SENDS
+        if is_overdue or self._usual_unconfirmed <= copies:
             return self._strands
         return self._strands[: min(int(copies), MOST_COPIES)]
 
@@ -168,14 +172,18 @@ class Braid:
 
     def _write(self, strand: _Strand) -> None:
         self._trim(strand)
-        first, bundles = self._count - len(strand.backlog), []
+        backlog, strand.backlog = strand.backlog, []
+        self._send_newest(strand, backlog)
+
+    def _send_newest(self, strand: _Strand, messages: list[bytes | None]) -> None:
+        first, bundles = self._count - len(messages), []
         sent_ms, heard = round(self._now() - self._began_ms), self.unbraid
         report = heard.received, heard.rescues, heard.is_queueing, heard.missing
-        for batch in _batches(strand.backlog):
+        for batch in _batches(messages):
             bundles.append(encode(Bundle(sent_ms, first, batch, *report, self._serial)))
             strand.serial, self._serial = self._serial, self._serial + 1
             first += len(batch)
-        strand.backlog, strand.written_ms = [], self._now()
+        strand.written_ms = self._now()
         strand.channel.send(bundles)
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from random import Random
 from types import SimpleNamespace
 
@@ -90,22 +91,39 @@ def test_only_recent_bundles_are_missed():
     assert missing_after(0, 2, 2**53) == tuple(range(2**53 - MISSING_BUNDLES, 2**53))
 
 
+class Sender:
+    """A braid of the connections `m`, `a`, `b` and so on, whose far end is played by the test."""
+
+    def __init__(self, names):
+        self.now_ms, self.bundles = 0.0, []  # each with its connection, in order of serial
+        main, *sides = (SimpleNamespace(send=partial(self._carry, name)) for name in names)
+        self.braid = Braid(main, lambda: self.now_ms, lambda *_: None)
+        for side in sides:
+            self.braid.add(side)
+
+    def turn(self, *, received=0, missing=()):
+        """Send a message, and return the connection whose turn it was."""
+        self.braid.unbraid.report = Bundle(0, 0, [], received, missing=missing)
+        self.now_ms += TURN_MS
+        self.braid.send([encode(Send(bytes(1000)))])
+        return self.bundles[-1][0]
+
+    def _carry(self, name, bundles):
+        self.bundles += [(name, decode_from_client(bundle)) for bundle in bundles]
+
+
 def test_a_stalled_connection_is_passed_over_until_it_has_recovered():
-    universe, carriers = Universe(), []  # by serial
+    sender = Sender("mab")
+    assert [sender.turn() for _ in range(3)] == list("mab")
+    lost = sender.bundles[-3][1].serial
+    assert [sender.turn(missing=(lost,)) for _ in range(4)] == list("abab")
+    assert [sender.turn() for _ in range(3)] == list("mab")
 
-    def channel(name):
-        return SimpleNamespace(send=lambda bundles: carriers.extend([name] * len(bundles)))
 
-    def turns(count, missing=()):
-        braid.unbraid.report = Bundle(0, 0, [], missing=missing)
-        for _ in range(count):
-            universe.now_ms += TURN_MS
-            braid.send([encode(Send(b"x"))])
-        return "".join(carriers[-count:])
-
-    braid = Braid(channel("m"), lambda: universe.now_ms, lambda *_: None)
-    braid.add(channel("a"))
-    braid.add(channel("b"))
-    assert turns(3) == "mab"
-    assert turns(4, missing=(len(carriers) - 3,)) == "abab"
-    assert turns(3) == "mab"
+def test_a_side_that_rests_to_save_bytes_steps_in_when_confirmations_stop():
+    sender = Sender("mabc")
+    usual = [sender.turn(received=max(0, sent - 1)) for sent in range(100)]
+    assert set(usual[-20:]) == set("ma")
+    unconfirmed = [sender.turn(received=98) for _ in range(3)]
+    assert unconfirmed[-1] in "bc"
+    assert sender.bundles[-1][1].first == 98
