@@ -48,11 +48,14 @@ class Direction:
             self._drawn_ms, self._extra_ms = sent_ms, link.jitter_ms * rng.expovariate(1)
             if link.spikes and rng.random() < link.spikes * min(1.0, gap_ms / FRAME_MS):
                 self._extra_ms += link.spike_ms * rng.expovariate(1)
-        if link.loss and rng.random() < link.loss:
+        if link.loss and self.loses_packet():
             return None
         due_ms = sent_ms + link.delay_ms + self._extra_ms
         self._last_ms = due_ms if due_ms > self._last_ms else self._last_ms + HAIR_MS
         return self._last_ms
+
+    def loses_packet(self) -> bool:
+        return self._rng.random() < self.link().loss
 
 
 @dataclass(eq=False)
@@ -99,6 +102,8 @@ class Pipe:
             way.at(way.now() + timeout_ms, partial(self._time_out, packet, packet.sendings))
             return
         way.at(arrival_ms, partial(self._arrive, packet))
+        if self._unnoticed and way.loses_packet():  # the acknowledgement that would show the gap
+            return
         noticed_ms = arrival_ms + trip_ms * (0.5 + REORDERING_TRIPS)
         for lost in self._unnoticed:
             way.at(noticed_ms, partial(self._send_again, lost, lost.sendings))

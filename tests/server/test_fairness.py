@@ -1,5 +1,6 @@
 """Nobody pays for what another player, or another room, does. On the fake clock."""
 
+from dataclasses import replace
 from itertools import pairwise
 from random import Random
 
@@ -9,7 +10,7 @@ from game_net import Disconnected, GameEvent, Left, Limits, Message, SessionLost
 from game_net.protocol.channel import GOING_AWAY
 from game_net.server.turns import TURN_MS
 from game_net.state.encoding import Codec
-from game_net.testing import Link, Stepper
+from game_net.testing import PRESETS, Link, Stepper
 from tests.client.test_messages import heard, room_of
 from tests.games import Field, Keys, of_type, started
 
@@ -106,9 +107,9 @@ def test_bulk_data_fills_a_narrow_link_without_delaying_play(direction, kb_per_s
     assert player.replica.corrections == 0
 
 
-@pytest.mark.parametrize(("link", "seconds"), [("cable", 1), ("mobile", 4), ("awful", 12)])
+@pytest.mark.parametrize(("link", "seconds"), [("cable", 1), ("mobile", 3), ("awful", 6)])
 def test_jitter_is_not_mistaken_for_a_narrow_link(link, seconds):
-    stepper, sender, reader = room_of(2, link)
+    stepper, sender, reader = room_of(2, replace(PRESETS[link], loss=0))
     messages = numbered(10, 100_000)
     for data in messages:
         sender.send(data)

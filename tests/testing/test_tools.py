@@ -62,6 +62,14 @@ def test_a_loss_is_noticed_a_round_trip_after_the_next_packet_or_by_a_timeout(ga
     assert max(lateness) == stall_ms
 
 
+def test_the_news_of_a_loss_may_itself_be_lost():
+    stamps = [round_ms + gap_ms for round_ms in range(0, 10**8, 10**4) for gap_ms in (0, 10)]
+    arrivals = arrivals_of(stamps, Link(20, loss=0.2))
+    lateness = [at - stamp - 20 for at, stamp in zip(arrivals[::2], stamps[::2], strict=True)]
+    # The second packet, its acknowledgement and the repeat of the first must all get through.
+    assert lateness.count(10 + 50) / len(lateness) == pytest.approx(0.2 * 0.8**3, abs=0.01)
+
+
 @pytest.mark.parametrize("size, packets", [(1400, 1), (4000, 3), (14_000, 10)])
 def test_each_packet_of_a_long_message_may_be_lost(size, packets):
     stamps = range(0, 4_000_000, 2000)
