@@ -107,9 +107,17 @@ def test_bulk_data_fills_a_narrow_link_without_delaying_play(direction, kb_per_s
     assert player.replica.corrections == 0
 
 
-@pytest.mark.parametrize(("link", "seconds"), [("cable", 1), ("mobile", 3), ("awful", 6)])
+@pytest.mark.parametrize(
+    ("link", "seconds"),
+    [
+        ("cable", 1),
+        ("mobile", 4),
+        (replace(PRESETS["mobile"], loss=0), 3),
+        (replace(PRESETS["awful"], loss=0), 6),
+    ],
+)
 def test_jitter_is_not_mistaken_for_a_narrow_link(link, seconds):
-    stepper, sender, reader = room_of(2, replace(PRESETS[link], loss=0))
+    stepper, sender, reader = room_of(2, link)
     messages = numbered(10, 100_000)
     for data in messages:
         sender.send(data)

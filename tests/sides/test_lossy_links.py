@@ -38,7 +38,7 @@ def share_with_sides(stepper, client, seconds):
 
 def test_the_picture_and_the_inputs_get_round_a_stalled_connection(without_sides):
     def lateness():
-        stepper, me = started(link=LOSSY, settle_ms=20_000)
+        stepper, me = started(link=LOSSY, settle_ms=60_000)  # the input delay goes by a minute
         inputs, delays = stepper._hub.rooms.by_name[""].match._seats[me.id].inputs, []
         me.on_frame = lambda: delays.append((me.replica.delay_ms, inputs.delay_ticks))
         stepper.run(20_000)
@@ -48,7 +48,7 @@ def test_the_picture_and_the_inputs_get_round_a_stalled_connection(without_sides
     without_sides()
     alone_ms, alone_ticks = lateness()
     assert picture_ms < min(135, 0.75 * alone_ms)
-    assert input_ticks < 0.85 * alone_ticks
+    assert input_ticks < 0.7 * alone_ticks
 
 
 def test_at_5_percent_loss_wandering_is_never_corrected_and_no_tap_is_lost():
